@@ -33,22 +33,22 @@ stages:
     deps:
       - cldiff/collect/records.py
       - cldiff/collect/settings.py
-      - cldiff/dataset/credits.py
-      - cldiff/dataset/duplicates.py
-      - cldiff/dataset/fingerprint.py
-      - cldiff/dataset/images.py
-      - cldiff/dataset/ledger.py
-      - cldiff/dataset/likeness.py
-      - cldiff/dataset/matching.py
-      - cldiff/dataset/originals.py
-      - cldiff/dataset/quality.py
-      - cldiff/dataset/review.html
-      - cldiff/dataset/review.py
-      - cldiff/dataset/settings.py
-      - cldiff/dataset/split.py
-      - cldiff/dataset/survey.py
-      - cldiff/dataset/verdicts.py
-      - cldiff/dataset/works.py
+      - cldiff/dataset/select/credits.py
+      - cldiff/dataset/select/duplicates.py
+      - cldiff/dataset/select/fingerprint.py
+      - cldiff/images/srgb.py
+      - cldiff/dataset/select/ledger.py
+      - cldiff/dataset/select/likeness.py
+      - cldiff/dataset/select/matching.py
+      - cldiff/dataset/select/originals.py
+      - cldiff/dataset/select/quality.py
+      - cldiff/dataset/select/review.html
+      - cldiff/dataset/select/review.py
+      - cldiff/dataset/select/settings.py
+      - cldiff/dataset/select/split.py
+      - cldiff/dataset/select/survey.py
+      - cldiff/dataset/select/verdicts.py
+      - cldiff/dataset/select/works.py
       - data/originals
     params: [dedupe, sources]
     outs:
@@ -59,12 +59,12 @@ stages:
   augment:
     cmd: python -m cldiff.stages augment
     deps:
-      - cldiff/dataset/augment.py
-      - cldiff/dataset/bolden.py
-      - cldiff/dataset/images.py
-      - cldiff/dataset/tile_filter.py
-      - cldiff/dataset/tile_settings.py
-      - cldiff/dataset/tile_store.py
+      - cldiff/dataset/tiles/augment.py
+      - cldiff/dataset/tiles/bolden.py
+      - cldiff/images/srgb.py
+      - cldiff/dataset/tiles/filter.py
+      - cldiff/dataset/tiles/settings.py
+      - cldiff/dataset/tiles/store.py
       - data/works/works.jsonl
     params: [augment]
     outs: [data/tiles]
@@ -75,10 +75,9 @@ stages:
     do:
       cmd: python -m cldiff.stages pairs ${item}
       deps:
-        - cldiff/dataset/degrade.py
-        - cldiff/dataset/pairs.py
-        - cldiff/dataset/tile_settings.py
-        - cldiff/dataset/tile_store.py
+        - cldiff/dataset/pairs
+        - cldiff/dataset/tiles/settings.py
+        - cldiff/dataset/tiles/store.py
         - data/tiles
       params: [pairs]
       outs: ["data/pairs/x${item}"]
@@ -88,8 +87,8 @@ stages:
     matrix: {variant: "${variants}", scale: "${scales}"}
     cmd: python -m cldiff.stages train ${item.variant} ${item.scale}
     deps:
-      - cldiff/dataset/degrade.py
-      - cldiff/dataset/tile_store.py
+      - cldiff/dataset/pairs
+      - cldiff/dataset/tiles/store.py
       - cldiff/model
       - cldiff/training
       - data/inputs/variants.${item.variant}.start_from.x${item.scale}
@@ -105,16 +104,16 @@ stages:
     matrix: {variant: "${variants}", scale: "${scales}"}
     cmd: python -m cldiff.stages evaluate ${item.variant} ${item.scale}
     deps:
-      - cldiff/dataset/degrade.py
-      - cldiff/dataset/tile_store.py
-      - cldiff/evaluation/evaluate.py
-      - cldiff/evaluation/held_out.py
-      - cldiff/evaluation/metrics.py
-      - cldiff/evaluation/perceptual.py
-      - cldiff/evaluation/pictures.py
+      - cldiff/dataset/pairs
+      - cldiff/dataset/tiles/store.py
+      - cldiff/evaluation/scoring/evaluate.py
+      - cldiff/evaluation/scoring/held_out.py
+      - cldiff/evaluation/scoring/metrics.py
+      - cldiff/evaluation/scoring/perceptual.py
+      - cldiff/evaluation/scoring/pictures.py
       - cldiff/evaluation/scores.py
-      - cldiff/evaluation/settings.py
-      - cldiff/evaluation/tensors.py
+      - cldiff/evaluation/scoring/settings.py
+      - cldiff/model/tensors.py
       - cldiff/model
       - data/inputs/evaluate.vgg_weights
       - data/inputs/variants.${item.variant}.featured
@@ -132,18 +131,18 @@ stages:
     matrix: {method: "${baselines}", scale: "${scales}"}
     cmd: python -m cldiff.stages baseline ${item.method} ${item.scale}
     deps:
-      - cldiff/dataset/degrade.py
-      - cldiff/dataset/tile_store.py
-      - cldiff/evaluation/baselines.py
-      - cldiff/evaluation/evaluate.py
-      - cldiff/evaluation/held_out.py
-      - cldiff/evaluation/metrics.py
-      - cldiff/evaluation/perceptual.py
-      - cldiff/evaluation/pictures.py
+      - cldiff/dataset/pairs
+      - cldiff/dataset/tiles/store.py
+      - cldiff/methods/baselines.py
+      - cldiff/evaluation/scoring/evaluate.py
+      - cldiff/evaluation/scoring/held_out.py
+      - cldiff/evaluation/scoring/metrics.py
+      - cldiff/evaluation/scoring/perceptual.py
+      - cldiff/evaluation/scoring/pictures.py
       - cldiff/evaluation/scores.py
-      - cldiff/evaluation/settings.py
-      - cldiff/evaluation/sparse
-      - cldiff/evaluation/tensors.py
+      - cldiff/evaluation/scoring/settings.py
+      - cldiff/methods/sparse
+      - cldiff/model/tensors.py
       - cldiff/model
       - data/inputs/baselines.${item.method}.x${item.scale}
       - data/inputs/evaluate.vgg_weights
@@ -162,19 +161,19 @@ stages:
       cmd: python -m cldiff.stages checkpoint ${key}
       deps:
         - ${item}
-        - cldiff/dataset/degrade.py
-        - cldiff/dataset/tile_store.py
-        - cldiff/evaluation/baselines.py
-        - cldiff/evaluation/checkpoint.py
-        - cldiff/evaluation/evaluate.py
-        - cldiff/evaluation/held_out.py
-        - cldiff/evaluation/metrics.py
-        - cldiff/evaluation/perceptual.py
-        - cldiff/evaluation/pictures.py
+        - cldiff/dataset/pairs
+        - cldiff/dataset/tiles/store.py
+        - cldiff/methods/baselines.py
+        - cldiff/methods/published.py
+        - cldiff/evaluation/scoring/evaluate.py
+        - cldiff/evaluation/scoring/held_out.py
+        - cldiff/evaluation/scoring/metrics.py
+        - cldiff/evaluation/scoring/perceptual.py
+        - cldiff/evaluation/scoring/pictures.py
         - cldiff/evaluation/scores.py
-        - cldiff/evaluation/settings.py
-        - cldiff/evaluation/sparse
-        - cldiff/evaluation/tensors.py
+        - cldiff/evaluation/scoring/settings.py
+        - cldiff/methods/sparse
+        - cldiff/model/tensors.py
         - cldiff/model
         - data/inputs/evaluate.vgg_weights
         - data/pairs
@@ -189,19 +188,19 @@ stages:
   report:
     cmd: python -m cldiff.stages report
     deps:
-      - cldiff/dataset/degrade.py
-      - cldiff/dataset/tile_store.py
-      - cldiff/evaluation/baselines.py
-      - cldiff/evaluation/evaluate.py
-      - cldiff/evaluation/held_out.py
-      - cldiff/evaluation/metrics.py
-      - cldiff/evaluation/pictures.py
+      - cldiff/dataset/pairs
+      - cldiff/dataset/tiles/store.py
+      - cldiff/methods/baselines.py
+      - cldiff/evaluation/scoring/evaluate.py
+      - cldiff/evaluation/scoring/held_out.py
+      - cldiff/evaluation/scoring/metrics.py
+      - cldiff/evaluation/scoring/pictures.py
       - cldiff/evaluation/report
       - cldiff/evaluation/scores.py
-      - cldiff/evaluation/settings.py
-      - cldiff/evaluation/sparse
+      - cldiff/evaluation/scoring/settings.py
+      - cldiff/methods/sparse
       - cldiff/evaluation/statistics.py
-      - cldiff/evaluation/tensors.py
+      - cldiff/model/tensors.py
       - cldiff/model
       - cldiff/training/recipe.py
       - data/scores
@@ -212,6 +211,6 @@ stages:
 
   publish:
     cmd: python -m cldiff.stages publish
-    deps: [cldiff/evaluation/tracking, data/report, data/scores]
+    deps: [cldiff/tracking, data/report, data/scores]
     params: [tracking]
     meta: {flow: evaluate, always: true}

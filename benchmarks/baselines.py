@@ -6,11 +6,11 @@ from time import perf_counter
 
 import typer
 
-from cldiff.dataset.degrade import reduce
-from cldiff.dataset.tile_store import read_png
-from cldiff.evaluation.baselines import BUILT_IN, built_in
-from cldiff.evaluation.metrics import measure
-from cldiff.evaluation.tensors import to_pixels, to_tensor
+from cldiff.dataset.pairs.degrade import reduce
+from cldiff.dataset.tiles.store import read_png
+from cldiff.evaluation.scoring.metrics import measure
+from cldiff.methods.baselines import BUILT_IN, built_in
+from cldiff.model.tensors import to_pixels, to_tensor
 
 
 def main(set5: Path) -> None:

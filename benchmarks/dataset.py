@@ -18,11 +18,12 @@ from joblib import Parallel, delayed
 from PIL import Image
 
 from cldiff.collect.records import finish, is_picture
-from cldiff.dataset.augment import augment
-from cldiff.dataset.pairs import make_pairs
-from cldiff.dataset.settings import DedupeSettings
-from cldiff.dataset.tile_settings import AugmentSettings, PairSettings
-from cldiff.dataset.works import select
+from cldiff.dataset.pairs.settings import PairSettings
+from cldiff.dataset.pairs.stage import make_pairs
+from cldiff.dataset.select.settings import DedupeSettings
+from cldiff.dataset.select.works import select
+from cldiff.dataset.tiles.augment import augment
+from cldiff.dataset.tiles.settings import AugmentSettings
 from cldiff.files import read_json, sha256
 from tests.dataset.pictures import picture
 

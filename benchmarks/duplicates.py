@@ -14,9 +14,9 @@ import typer
 from PIL import Image
 
 from cldiff.collect.records import is_picture
-from cldiff.dataset.duplicates import find_duplicates
-from cldiff.dataset.images import read_srgb
-from cldiff.dataset.survey import survey
+from cldiff.dataset.select.duplicates import find_duplicates
+from cldiff.dataset.select.survey import survey
+from cldiff.images.srgb import read_srgb
 from tests.dataset.copies import KINDS
 
 

@@ -17,9 +17,9 @@ from scipy.special import ndtri
 
 from cldiff.collect.drawing import landscape
 from cldiff.collect.records import is_picture
-from cldiff.dataset.duplicates import find_duplicates
-from cldiff.dataset.fingerprint import LANDMARK, LANDMARKS, fingerprint
-from cldiff.dataset.survey import Scan
+from cldiff.dataset.select.duplicates import find_duplicates
+from cldiff.dataset.select.fingerprint import LANDMARK, LANDMARKS, fingerprint
+from cldiff.dataset.select.survey import Scan
 
 COPIES = 0.05
 

@@ -22,7 +22,7 @@ from torch import Tensor, nn
 from cldiff import presets
 from cldiff.model import weights
 from cldiff.model.device import autocast, best_device, best_precision
-from cldiff.model.networks import Architecture, build
+from cldiff.model.kinds import Architecture, build
 from cldiff.settings import from_plain
 
 Job = Callable[[], object]

@@ -13,10 +13,11 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError
 
 from cldiff.collect.settings import CollectSettings, Source
-from cldiff.dataset.settings import DedupeSettings
-from cldiff.dataset.tile_settings import AugmentSettings, PairSettings
+from cldiff.dataset.pairs.settings import PairSettings
+from cldiff.dataset.select.settings import DedupeSettings
+from cldiff.dataset.tiles.settings import AugmentSettings
 from cldiff.errors import CLDiffError
-from cldiff.evaluation.settings import BUILT_IN, EvaluateSettings
+from cldiff.evaluation.scoring.settings import BUILT_IN, EvaluateSettings
 from cldiff.settings import Section, merged, within
 from cldiff.training.recipe import Recipe
 from cldiff.workspace.layout import scaled

@@ -23,12 +23,12 @@ from cldiff.workspace import layout, locks, template
 if TYPE_CHECKING:
     from cldiff.collect.records import Outcome
     from cldiff.config import Config
-    from cldiff.model.method import Method
+    from cldiff.methods.method import Method
 
 
 def check(config: Config) -> None:
     """Check the settings and the files that they name, and let DVC watch those files."""
-    from cldiff.evaluation.check import check as check_evaluation
+    from cldiff.evaluation.scoring.check import check as check_evaluation
     from cldiff.workspace import inputs
 
     config.schedule.check()
@@ -71,7 +71,7 @@ def _tell(source: str, verb: str, outcome: Outcome) -> None:
 
 def dedupe(config: Config) -> None:
     """Drop duplicates and poor images, and split the rest by work."""
-    from cldiff.dataset.works import select
+    from cldiff.dataset.select.works import select
 
     originals = [layout.ORIGINALS / source for source in config.sources]
     with locks.sole_writer(layout.WORKS) as out:
@@ -80,7 +80,7 @@ def dedupe(config: Config) -> None:
 
 def augment(config: Config) -> None:
     """Cut the training tiles and the held-out truths."""
-    from cldiff.dataset.augment import augment
+    from cldiff.dataset.tiles.augment import augment
 
     with locks.sole_writer(layout.TILES) as out:
         augment(config.augment, layout.WORKS, out)
@@ -88,7 +88,7 @@ def augment(config: Config) -> None:
 
 def pairs(config: Config, scale: int) -> None:
     """Make the clean and degraded inputs at one scale."""
-    from cldiff.dataset.pairs import make_pairs
+    from cldiff.dataset.pairs.stage import make_pairs
 
     with locks.sole_writer(layout.pairs(scale)) as out:
         make_pairs(config.pairs, scale, layout.TILES, out)
@@ -101,7 +101,7 @@ def train(config: Config, variant: str, scale: int) -> None:
 
         torchrun(["--standalone", "--local-addr=127.0.0.1", "-m", "cldiff.stages", "train", variant, str(scale)])
         return
-    from cldiff.evaluation.tracking.live import live_curves
+    from cldiff.tracking.live import live_curves
     from cldiff.training.stage import train
 
     recipe, out = config.variants[variant], layout.MODELS / layout.scaled(variant, scale)
@@ -132,7 +132,7 @@ def baseline(config: Config, method: str, scale: int) -> None:
     import torch
 
     from cldiff.config import SHIPPED
-    from cldiff.evaluation.baselines import built_in
+    from cldiff.methods.baselines import built_in
     from cldiff.model import weights
 
     loaded = (
@@ -143,13 +143,13 @@ def baseline(config: Config, method: str, scale: int) -> None:
 
 def checkpoint(config: Config, checkpoint: str) -> None:
     """Score the weights of another network."""
-    from cldiff.evaluation.baselines import from_checkpoint
+    from cldiff.methods.baselines import from_checkpoint
 
     _score(config, checkpoint, from_checkpoint(config.checkpoints[checkpoint]))
 
 
 def _score(config: Config, name: str, method: Method, featured: bool = False) -> None:
-    from cldiff.evaluation.evaluate import evaluate
+    from cldiff.evaluation.scoring.evaluate import evaluate
 
     with locks.sole_writer(layout.SCORES / name) as out:
         scores = evaluate(
@@ -177,7 +177,7 @@ def report(config: Config) -> None:
 
 def publish(config: Config) -> None:
     """Put into MLflow whatever it lacks of the models and scores, and choose the champions."""
-    from cldiff.evaluation.tracking.publish import publish
+    from cldiff.tracking.publish import publish
 
     print(*publish(config), sep="\n")
 

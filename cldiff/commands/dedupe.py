@@ -12,7 +12,7 @@ def dedupe(
     as_json: Annotated[bool, typer.Option("--json", help="Print a list of lists of paths.")] = False,
 ) -> None:
     """Show the groups of duplicates in a folder, each with its best copy first. No file is changed."""
-    from cldiff.dataset.folder import duplicates_in
+    from cldiff.dataset.select.folder import duplicates_in
 
     groups, problems = duplicates_in(folder)
     for path, reason in sorted(problems.items()):

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-RED, GREEN, BLUE = 0.299, 0.587, 0.114
+from cldiff.bt601 import BLUE, GREEN, RED
 
 
 def luma(rgb: Tensor) -> Tensor:

@@ -1,15 +1,26 @@
 """Where a network runs, and in which precision."""
 
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 
+from cldiff.errors import CLDiffError
 
-def best_device() -> torch.device:
-    if torch.cuda.is_available():
-        return torch.device("cuda", torch.cuda.current_device())
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+def best_device(name: str | torch.device | None = None) -> torch.device:
+    """The device of that name, or else the one in CLDIFF_DEVICE, or else the fastest that there is."""
+    fastest = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    name = str(name or os.environ.get("CLDIFF_DEVICE") or fastest)
+    if not re.fullmatch(r"cpu|mps|cuda(:(0|[1-9]\d?))?", name):
+        raise CLDiffError(f"the device must be cpu, cuda, cuda:N or mps, not {name!r}")
+    device = torch.device(name)
+    count = {"cpu": 1, "mps": int(torch.backends.mps.is_available()), "cuda": torch.cuda.device_count()}[device.type]
+    if (device.index or 0) >= count:
+        raise CLDiffError(f"the device {name} is not available: torch finds {count} of its kind here")
+    return torch.device("cuda", torch.cuda.current_device()) if name == "cuda" else device
 
 
 def best_precision(device: torch.device) -> torch.dtype:

@@ -26,7 +26,8 @@ class Network(nn.Module):
         self.sampling_steps, self.default_texture = architecture.sampling_steps, architecture.texture
         self.precision = torch.float32
 
-    def margin(self, texture: float) -> int:
+    @property
+    def margin(self) -> int:
         raise NotImplementedError
 
     def states(self, low: Tensor, texture: float, noise: NoiseField, *, every: bool) -> Iterator[Tensor]:

@@ -30,7 +30,8 @@ class PixelDiffusion(Network):
         self.body = UNet(widths, blocks, architecture.attention, WINDOW, conditioned=True, groups=NORM_GROUPS)
         self.head = conv(widths[0], 3, 0.05)
 
-    def margin(self, texture: float) -> int:
+    @property
+    def margin(self) -> int:
         return self.align
 
     def condition(self, low: Tensor) -> Tensor:

@@ -90,7 +90,8 @@ class PredictAndRefine(Network):
         self.predictor = Predictor(architecture, scale)
         self.refiner = Refiner(architecture, scale)
 
-    def margin(self, texture: float) -> int:
+    @property
+    def margin(self) -> int:
         return 2 * WINDOW
 
     def predict(self, low: Tensor) -> Prediction:

@@ -4,16 +4,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-
-def keys_cubic(distance: Tensor) -> Tensor:
-    """Keys' kernel with a = -0.5."""
-    d = distance.abs()
-    return torch.where(d <= 1, (1.5 * d - 2.5) * d * d + 1, (((2.5 - 0.5 * d) * d - 4) * d + 2) * (d < 2))
+from cldiff import cubic
 
 
 def _kernel(scale: int, device: torch.device) -> Tensor:
     centres = (torch.arange(scale, device=device) + 0.5) / scale - 0.5
-    taps = keys_cubic(centres[:, None] - torch.arange(-2, 3, device=device))
+    taps = cubic.keys(centres[:, None] - torch.arange(-2, 3, device=device))
     return torch.einsum("ay,bx->abyx", taps, taps).reshape(-1, 1, 5, 5)
 
 

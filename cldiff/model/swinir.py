@@ -30,7 +30,8 @@ class LightSwinIR(Network):
             upsampler="pixelshuffledirect",
         )
 
-    def margin(self, texture: float) -> int:
+    @property
+    def margin(self) -> int:
         return 32
 
     def predict(self, low: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from cldiff.errors import CLDiffError
 from cldiff.files import atomic
 from cldiff.model.device import best_device, best_precision
-from cldiff.model.networks import Architecture, Network, build
+from cldiff.model.kinds import Architecture, Network, build
 from cldiff.settings import from_plain
 
 FORMAT = 1

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from cldiff.dataset import tile_store
+from cldiff.dataset.tiles import store
 from cldiff.model import colour
 from cldiff.model.refine import JPEG_BLOCK
 from cldiff.training.harsh import harshen
@@ -42,7 +42,7 @@ def _by_detail(patches: Tensor, shape: tuple[int, int], random: np.random.Genera
 
 class Pairs:
     def __init__(self, tiles: Path, pairs: Path, device: torch.device) -> None:
-        index = tile_store.read_index(pairs / "pairs.json")
+        index = store.read_index(pairs / "pairs.json")
         self.scale, self.version, self.device = index["scale"], index["version"], device
         self.high, self.low = (
             torch.from_numpy(np.load(p, mmap_mode="c")) for p in (tiles / "train.npy", pairs / "low.npy")

@@ -15,7 +15,7 @@ from cldiff.errors import CLDiffError
 from cldiff.files import sha256, write_json, write_jsonl
 from cldiff.model import weights
 from cldiff.model.device import best_device, best_precision, device_name
-from cldiff.model.networks import Network, build
+from cldiff.model.kinds import Network, build
 from cldiff.training.data import Pairs
 from cldiff.training.display import display
 from cldiff.training.loop import Progress, Report, fit

@@ -5,8 +5,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from cldiff.dataset.degrade import INPUTS
-from cldiff.dataset.tile_store import read_png
+from cldiff.dataset.pairs.degrade import INPUTS
+from cldiff.dataset.tiles.store import read_png
 from cldiff.model import colour
 from cldiff.model.network import Network
 from cldiff.model.pixel import PixelDiffusion

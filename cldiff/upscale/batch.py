@@ -13,11 +13,12 @@ import pyvips
 
 from cldiff.errors import CLDiffError
 from cldiff.files import sha256
-from cldiff.upscale import compare, job, naming, reading, record
+from cldiff.images import reading
+from cldiff.images.reading import FAULTS, Page, Place
+from cldiff.images.writing import Encoding
+from cldiff.upscale import compare, job, naming, record
 from cldiff.upscale.job import Job
-from cldiff.upscale.reading import FAULTS, Page, Place
 from cldiff.upscale.upscaler import Upscaler
-from cldiff.upscale.writing import Encoding
 
 
 @dataclass(frozen=True)

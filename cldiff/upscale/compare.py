@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pyvips
 
 from cldiff.files import atomic
-from cldiff.upscale import colour, reading
-from cldiff.upscale.reading import Page, Place
+from cldiff.images import colour, reading
+from cldiff.images.reading import Page, Place
 
 OPENING = b'<!doctype html>\n<meta name="generator" content="cldiff upscale --compare">\n'
 OVERVIEW = 2400

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cldiff.errors import CLDiffError
-from cldiff.upscale import channels, colour, xmp
-from cldiff.upscale.canvas import Canvas, pull
-from cldiff.upscale.reading import Page, Place
+from cldiff.images import colour, xmp
+from cldiff.images.canvas import Canvas, pull
+from cldiff.images.reading import Page, Place
+from cldiff.images.writing import Encoding, raw_size
+from cldiff.upscale import channels
 from cldiff.upscale.upscaler import Upscaler
-from cldiff.upscale.writing import Encoding, raw_size
 
 ENCODING_SHARE = 0.05
 """Roughly, of a job's time."""

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from cldiff.errors import CLDiffError
-from cldiff.evaluation.settings import BUILT_IN
+from cldiff.evaluation.scoring.settings import BUILT_IN
+from cldiff.methods.method import Method
 from cldiff.model import weights
-from cldiff.model.method import Method
 
 SCALES = (2, 4)
 DEFAULT_SCALE = 4
@@ -24,7 +24,7 @@ def locate(model: str | Path | None, scale: int | None) -> str | Path:
     if isinstance(model, str) and model in BUILT_IN:
         return model
     if is_uri(model):
-        from cldiff.evaluation.tracking.registry import download_weights
+        from cldiff.tracking.registry import download_weights
 
         return download_weights(str(model))
     if not Path(model).is_file():
@@ -41,7 +41,7 @@ def load_method(model: str | Path | None, scale: int | None) -> Method:
     if isinstance(found, Path) and weights.is_ours(found):
         method = weights.load(found)
     else:
-        from cldiff.evaluation.baselines import built_in, from_checkpoint
+        from cldiff.methods.baselines import built_in, from_checkpoint
 
         method = from_checkpoint(found) if isinstance(found, Path) else built_in(found, scale or DEFAULT_SCALE)
     if scale not in (None, method.scale):

@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 
 from cldiff.errors import CLDiffError
+from cldiff.images.writing import SUFFIXES
 from cldiff.upscale import record
-from cldiff.upscale.writing import SUFFIXES
 
 IMAGES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".ptif", ".btf", ".tf8", ".webp", ".gif"),

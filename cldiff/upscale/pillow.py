@@ -7,7 +7,7 @@ import pyvips
 from PIL import Image
 
 from cldiff.errors import CLDiffError
-from cldiff.upscale import colour
+from cldiff.images import colour
 from cldiff.upscale.channels import Samples
 
 

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-from cldiff.upscale import reading, xmp
-from cldiff.upscale.writing import IIIF_METADATA
+from cldiff.images import reading, xmp
+from cldiff.images.writing import IIIF_METADATA
 
 FORMAT = "1"
 

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from cldiff.errors import CLDiffError
 from cldiff.files import sha256
-from cldiff.model.method import Method
+from cldiff.methods.method import Method
 from cldiff.model.refine import PredictAndRefine
 from cldiff.upscale import channels
 from cldiff.upscale.channels import Samples
@@ -97,7 +97,7 @@ class Upscaler:
         """Fill `target` tile by tile, and yield the share of the image that each tile adds."""
         texture, seed = self.settle(texture, seed)
         height, width, count = source.shape
-        margin = self.method.margin(texture) + channels.BLEED * channels.has_alpha(count)
+        margin = self.method.margin + channels.BLEED * channels.has_alpha(count)
         tiling = Tiling(height, width, self.method.align, margin)
         waiting = deque(tiling.cut(tiling.whole, self.tile))
         grey = True

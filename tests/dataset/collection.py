@@ -5,8 +5,8 @@ from collections import defaultdict
 from hashlib import sha256
 
 from cldiff.collect.records import finish
-from cldiff.dataset.settings import DedupeSettings
-from cldiff.dataset.works import select
+from cldiff.dataset.select.settings import DedupeSettings
+from cldiff.dataset.select.works import select
 from cldiff.files import read_jsonl
 from tests.dataset.pictures import picture
 

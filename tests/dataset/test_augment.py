@@ -5,11 +5,11 @@ import pytest
 from PIL import Image
 
 from cldiff import CLDiffError
-from cldiff.dataset import degrade
-from cldiff.dataset.augment import AugmentSettings, augment, cut
-from cldiff.dataset.pairs import PairSettings, make_pairs
-from cldiff.dataset.tile_filter import fault
-from cldiff.dataset.tile_store import read_index, read_png
+from cldiff.dataset.pairs import degrade
+from cldiff.dataset.pairs.stage import PairSettings, make_pairs
+from cldiff.dataset.tiles.augment import AugmentSettings, augment, cut
+from cldiff.dataset.tiles.filter import fault
+from cldiff.dataset.tiles.store import read_index, read_png
 from cldiff.files import sha256, write_json, write_jsonl
 
 SETTINGS = AugmentSettings(tile=64, tiles=100, native=0.4, bold=0, held_out=96, seed=0)

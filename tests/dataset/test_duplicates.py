@@ -8,11 +8,11 @@ import pytest
 from PIL import Image, ImageOps
 
 from cldiff.collect.drawing import landscape
-from cldiff.dataset.duplicates import find_duplicates
-from cldiff.dataset.folder import duplicates_in
-from cldiff.dataset.images import read_srgb
-from cldiff.dataset.survey import survey
+from cldiff.dataset.select.duplicates import find_duplicates
+from cldiff.dataset.select.folder import duplicates_in
+from cldiff.dataset.select.survey import survey
 from cldiff.errors import CLDiffError
+from cldiff.images.srgb import read_srgb
 from tests.dataset.copies import KINDS, combined
 from tests.dataset.pictures import picture
 

@@ -3,11 +3,11 @@ import pytest
 import pyvips
 from PIL import Image
 
-from cldiff.dataset import images
-from cldiff.dataset.duplicates import find_duplicates
-from cldiff.dataset.images import read_srgb
-from cldiff.dataset.survey import survey
+from cldiff.dataset.select.duplicates import find_duplicates
+from cldiff.dataset.select.survey import survey
 from cldiff.errors import CLDiffError
+from cldiff.images import srgb
+from cldiff.images.srgb import read_srgb
 from tests.dataset.pictures import picture
 
 TRUTH = np.asarray(picture(0))
@@ -62,7 +62,7 @@ def test_a_broken_profile_is_read_as_srgb(tmp_path):
 
 
 def test_an_image_over_the_limit_is_refused_from_its_header(tmp_path, monkeypatch):
-    monkeypatch.setattr(images, "MAX_PIXELS", 1000)
+    monkeypatch.setattr(srgb, "MAX_PIXELS", 1000)
     picture(0).save(tmp_path / "a.png")
     with pytest.raises(CLDiffError, match="320 x 256 px is over the limit"):
         read_srgb(tmp_path / "a.png")

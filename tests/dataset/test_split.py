@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cldiff.dataset.fingerprint import LANDMARK
-from cldiff.dataset.ledger import Ledger
-from cldiff.dataset.originals import Original
-from cldiff.dataset.settings import DedupeSettings
-from cldiff.dataset.split import split
-from cldiff.dataset.survey import Scan
+from cldiff.dataset.select.fingerprint import LANDMARK
+from cldiff.dataset.select.ledger import Ledger
+from cldiff.dataset.select.originals import Original
+from cldiff.dataset.select.settings import DedupeSettings
+from cldiff.dataset.select.split import split
+from cldiff.dataset.select.survey import Scan
 from cldiff.errors import CLDiffError
 from tests.dataset.collection import DEFAULTS, Collection
 from tests.dataset.copies import cropped_fully, mirrored

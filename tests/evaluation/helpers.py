@@ -2,13 +2,13 @@ import numpy as np
 import torch
 from PIL import Image, ImageDraw
 
-from cldiff.dataset.degrade import INPUTS, benchmark_input, reduce
-from cldiff.dataset.tile_store import read_png
-from cldiff.evaluation import metrics
-from cldiff.evaluation.settings import EvaluateSettings
-from cldiff.evaluation.tensors import to_pixels, to_tensor
+from cldiff.dataset.pairs.degrade import INPUTS, benchmark_input, reduce
+from cldiff.dataset.tiles.store import read_png
+from cldiff.evaluation.scoring import metrics
+from cldiff.evaluation.scoring.settings import EvaluateSettings
 from cldiff.files import write_json
-from cldiff.model.networks import Architecture, build
+from cldiff.model.kinds import Architecture, build
+from cldiff.model.tensors import to_pixels, to_tensor
 
 SETTINGS = EvaluateSettings(
     degraded_inputs=("jpeg", "scan"), lpips=False, vgg_weights=None, sampling_steps=(), batch=4, seed=0

@@ -7,8 +7,8 @@ from safetensors.torch import save_file
 from spandrel.architectures.SwinIR import SwinIR
 
 from cldiff.errors import CLDiffError
-from cldiff.evaluation.baselines import BUILT_IN, built_in, from_checkpoint
-from cldiff.evaluation.check import check
+from cldiff.evaluation.scoring.check import check
+from cldiff.methods.baselines import BUILT_IN, built_in, from_checkpoint
 from tests.evaluation.helpers import SETTINGS, set5_scores
 
 

@@ -6,13 +6,13 @@ import torch
 import torchvision
 from safetensors.torch import save_file
 
-from cldiff.dataset.tile_store import read_png
+from cldiff.dataset.tiles.store import read_png
 from cldiff.errors import CLDiffError
-from cldiff.evaluation import pictures
-from cldiff.evaluation.baselines import built_in
-from cldiff.evaluation.evaluate import evaluate
 from cldiff.evaluation.scores import Scores
+from cldiff.evaluation.scoring import pictures
+from cldiff.evaluation.scoring.evaluate import evaluate
 from cldiff.files import read_json, write_json
+from cldiff.methods.baselines import built_in
 from tests.evaluation.helpers import SETTINGS, network, psnr, strokes, write_data
 
 TRUTHS = {("val", "a"): strokes(0), ("test", "b"): strokes(1), ("test", "山水 v1.2"): strokes(2, 40, 56)}

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from skimage.color import rgb2ycbcr
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
-from cldiff.dataset.degrade import add_noise, blur, reduce
-from cldiff.evaluation import metrics
+from cldiff.dataset.pairs.degrade import add_noise, blur, reduce
+from cldiff.evaluation.scoring import metrics
 from tests.evaluation.helpers import set5, strokes
 
 

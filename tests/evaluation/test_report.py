@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from cldiff.errors import CLDiffError
-from cldiff.evaluation.baselines import built_in, from_checkpoint
-from cldiff.evaluation.evaluate import evaluate
 from cldiff.evaluation.report import build
 from cldiff.evaluation.report.entries import ablations, read_entries
 from cldiff.evaluation.report.tables import verdict
 from cldiff.evaluation.scores import Scores
+from cldiff.evaluation.scoring.evaluate import evaluate
 from cldiff.files import write_json
+from cldiff.methods.baselines import built_in, from_checkpoint
 from cldiff.model import weights
 from cldiff.training.recipe import Phase, Polish, Predict, Recipe
 from tests.evaluation.helpers import SETTINGS, network, strokes, write_data

@@ -4,15 +4,15 @@ import torch
 from PIL import Image
 from safetensors.torch import load_file
 
-from cldiff.dataset.degrade import reduce
-from cldiff.dataset.tile_store import read_png
-from cldiff.evaluation.baselines import built_in
-from cldiff.evaluation.sparse import patches
-from cldiff.evaluation.sparse.asds import LEARNED
-from cldiff.evaluation.sparse.dictionary import Coder, Dictionary, training_patches
+from cldiff.dataset.pairs.degrade import reduce
+from cldiff.dataset.tiles.store import read_png
 from cldiff.evaluation.sparse.learn import learn
-from cldiff.evaluation.sparse.solver import SparseMethod
-from cldiff.evaluation.tensors import to_tensor
+from cldiff.methods.baselines import built_in
+from cldiff.methods.sparse import patches
+from cldiff.methods.sparse.asds import LEARNED
+from cldiff.methods.sparse.dictionary import Coder, Dictionary, training_patches
+from cldiff.methods.sparse.solver import SparseMethod
+from cldiff.model.tensors import to_tensor
 from tests.evaluation.helpers import enlarged, psnr, strokes
 
 

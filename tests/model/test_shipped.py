@@ -3,10 +3,10 @@ import pytest
 from PIL import Image, ImageDraw
 
 from cldiff import Upscaler
-from cldiff.dataset.augment import centre
-from cldiff.dataset.degrade import benchmark_input
-from cldiff.dataset.images import read_srgb
-from cldiff.evaluation.metrics import measure
+from cldiff.dataset.pairs.degrade import benchmark_input
+from cldiff.dataset.tiles.augment import centre
+from cldiff.evaluation.scoring.metrics import measure
+from cldiff.images.srgb import read_srgb
 from cldiff.model import weights
 
 

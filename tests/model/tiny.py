@@ -1,6 +1,6 @@
 import torch
 
-from cldiff.model.networks import Architecture, build
+from cldiff.model.kinds import Architecture, build
 
 TINY = {
     "kind": "refine",

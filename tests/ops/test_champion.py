@@ -7,7 +7,7 @@ import pytest
 from mlflow import MlflowClient
 
 from cldiff.evaluation.scores import Scores
-from cldiff.evaluation.tracking import champion
+from cldiff.tracking import champion
 
 _names = itertools.count()
 

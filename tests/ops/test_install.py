@@ -36,7 +36,7 @@ def test_a_clone_pulls_the_same_model_and_an_upgrade_reruns_only_what_changed(wo
     assert sha256(clone / WEIGHTS) == sha256(workspace / WEIGHTS)
     assert clone.stale() == set()
 
-    for name in ("cldiff/dataset/tile_filter.py", "cldiff/upscale/methods.py", "dvc.yaml"):
+    for name in ("cldiff/dataset/tiles/filter.py", "cldiff/upscale/methods.py", "dvc.yaml"):
         with (source / name).open("a") as file:
             file.write("# A new release.\n")
     elsewhere.install(release())
@@ -82,7 +82,7 @@ def test_a_workspace_of_another_format_is_refused(tmp_path):
         template.check_current(tmp_path)
 
 
-@pytest.mark.parametrize("module", ["flows", "cldiff.evaluation.tracking"])
+@pytest.mark.parametrize("module", ["flows", "cldiff.tracking"])
 def test_telemetry_is_off_before_a_tool_is_imported(module, tmp_path):
     env = {key: value for key, value in os.environ.items() if key not in telemetry.OFF} | {"PYTHONPATH": str(ROOT)}
     script = (

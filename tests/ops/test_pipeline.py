@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 from cldiff.files import read_json, read_jsonl, sha256
 from tests.ops.workspaces import ROOT, TRAIN, WEIGHTS
 
-PLUMBING = {"errors", "files", "settings", "config", "telemetry", "workspace", "evaluation/tracking"}
+PLUMBING = {"errors", "files", "settings", "config", "telemetry", "workspace", "tracking"}
 """These change no stage's result."""
 
 

@@ -3,8 +3,8 @@ import pytest
 import yaml
 from PIL import Image
 
-from cldiff.dataset import tile_store
-from cldiff.dataset.pairs import PairSettings, make_pairs
+from cldiff.dataset.pairs.stage import PairSettings, make_pairs
+from cldiff.dataset.tiles import store
 from cldiff.files import write_json
 from tests.model.tiny import TINY
 
@@ -30,7 +30,7 @@ def prepare(workspace, seed=0):
     random, tiles = np.random.default_rng(seed), workspace / "data/tiles"
     smooth = [Image.fromarray(random.random((12, 12), np.float32)).resize((128, 128)) for _ in range(17)]
     blobs = np.where(np.array(smooth)[..., None] > 0.5, (200, 190, 170), (40, 40, 50)).astype(np.uint8)
-    tile_store.write_png(tiles / "val/one.png", blobs[0, :64, :64])
+    store.write_png(tiles / "val/one.png", blobs[0, :64, :64])
     np.save(tiles / "train.npy", blobs[1:])
     write_json(tiles / "tiles.json", {"format": 1, "version": str(seed)})
     make_pairs(PairSettings(degraded=1, seed=0), 4, tiles, workspace / "data/pairs/x4")

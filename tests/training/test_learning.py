@@ -5,7 +5,7 @@ from safetensors.torch import load_file, save_file
 from torchvision.models import resnet18
 
 from cldiff import CLDiffError
-from cldiff.dataset.pairs import PairSettings, make_pairs
+from cldiff.dataset.pairs.stage import PairSettings, make_pairs
 from cldiff.files import read_json, read_jsonl
 from cldiff.model import resample, weights
 from cldiff.training.data import Pairs

@@ -21,7 +21,8 @@ class Nearest:
     def __init__(self):
         self.windows = []
 
-    def margin(self, texture):
+    @property
+    def margin(self):
         return 4
 
     def enlarge(self, low, *, texture, seed, origin=(0, 0)):

@@ -11,8 +11,8 @@ import tifffile
 from PIL import Image
 
 from cldiff import CLDiffError
-from cldiff.upscale import png
-from cldiff.upscale.writing import Encoding
+from cldiff.images import png
+from cldiff.images.writing import Encoding
 from tests.upscale.helpers import Nearest, distance, doubled, listing, made, noise, pil, refused, run, save, smooth
 
 

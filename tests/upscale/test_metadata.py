@@ -6,8 +6,9 @@ import pytest
 import tifffile
 from PIL import Image, PngImagePlugin
 
-from cldiff.upscale import ifd, png, record, writing
-from cldiff.upscale.reading import Page, pages
+from cldiff.images import ifd, png, writing
+from cldiff.images.reading import Page, pages
+from cldiff.upscale import record
 from tests.upscale.helpers import distance, doubled, exiftool, made, pil, profile, refused, save, smooth, tags
 
 CATALOGUE = {

@@ -5,7 +5,7 @@ from PIL import Image, ImageCms
 
 from cldiff import CLDiffError, Upscaler
 from cldiff.model import weights
-from cldiff.model.networks import Architecture, build
+from cldiff.model.kinds import Architecture, build
 from tests.upscale.helpers import Nearest, distance, doubled, noise, profile, smooth
 
 upscaler = Upscaler(Nearest(), tile=16)

@@ -10,12 +10,12 @@ import torch
 from pydantic import TypeAdapter
 
 from cldiff.errors import CLDiffError
-from cldiff.evaluation.baselines import built_in, from_checkpoint
 from cldiff.evaluation.scores import MODES, Mode, Scores, average
 from cldiff.evaluation.statistics import Interval, paired
 from cldiff.files import read_json
+from cldiff.methods.baselines import built_in, from_checkpoint
+from cldiff.methods.method import Method
 from cldiff.model import weights
-from cldiff.model.method import Method
 from cldiff.training.recipe import Phase, Recipe
 
 BUILT_IN_TITLES = {"bicubic": "Bicubic", "asds": "ASDS", "ncsr": "NCSR"}

@@ -9,15 +9,16 @@ from pathlib import Path
 import torch
 from PIL import Image
 
-from cldiff.dataset.degrade import Pixels, reduce
-from cldiff.dataset.tile_store import read_png
-from cldiff.evaluation import pictures
-from cldiff.evaluation.held_out import Case, shown
+from cldiff.dataset.pairs.degrade import reduce
+from cldiff.dataset.tiles.store import read_png
 from cldiff.evaluation.report.entries import Entry
 from cldiff.evaluation.scores import Mode
-from cldiff.evaluation.tensors import to_pixels, to_tensor
+from cldiff.evaluation.scoring import pictures
+from cldiff.evaluation.scoring.held_out import Case, shown
+from cldiff.images.pixels import Pixels
 from cldiff.model.network import Network
 from cldiff.model.schedule import Schedule, diffuse
+from cldiff.model.tensors import to_pixels, to_tensor
 
 PAPER_STEPS = 2000
 PIXEL_CHAIN = 64

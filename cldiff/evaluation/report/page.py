@@ -9,14 +9,14 @@ import jinja2
 import torch
 
 from cldiff.errors import CLDiffError
-from cldiff.evaluation.held_out import Case, read_cases, shown
 from cldiff.evaluation.report import charts, galleries, tables
 from cldiff.evaluation.report.entries import Entry, Pair, ablations, read_entries
 from cldiff.evaluation.report.timing import Times, time_entries
 from cldiff.evaluation.scores import METRICS
-from cldiff.evaluation.tensors import to_tensor
+from cldiff.evaluation.scoring.held_out import Case, read_cases, shown
 from cldiff.files import read_json
 from cldiff.model.device import best_device, device_name, exact_inference
+from cldiff.model.tensors import to_tensor
 
 SYNTHETIC = "The data includes the synthetic sample that CLDiff draws itself. Take no claim about quality from it."
 FAR_BEHIND = 6

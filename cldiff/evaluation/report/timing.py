@@ -5,9 +5,9 @@ from time import perf_counter
 
 from torch import Tensor
 
-from cldiff.evaluation.evaluate import with_steps
 from cldiff.evaluation.report.entries import Entry
-from cldiff.model.method import Method
+from cldiff.evaluation.scoring.evaluate import with_steps
+from cldiff.methods.method import Method
 
 Times = dict[tuple[Entry, float, int | None], float]
 """Seconds an image, by entry, texture and sampling steps."""

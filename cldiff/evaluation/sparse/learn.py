@@ -7,12 +7,12 @@ import typer
 from safetensors.torch import save_file
 from torch import Tensor
 
-from cldiff.dataset.degrade import reduce
-from cldiff.dataset.images import read_srgb
-from cldiff.evaluation.sparse.asds import LEARNED
-from cldiff.evaluation.sparse.dictionary import Dictionary, nearest, training_patches
-from cldiff.evaluation.sparse.patches import SIZE
-from cldiff.evaluation.sparse.solver import LUMA
+from cldiff.dataset.pairs.degrade import reduce
+from cldiff.images.srgb import read_srgb
+from cldiff.methods.sparse.asds import LEARNED
+from cldiff.methods.sparse.dictionary import Dictionary, nearest, training_patches
+from cldiff.methods.sparse.patches import SIZE
+from cldiff.methods.sparse.solver import LUMA
 
 CLUSTERS = 128
 PATCHES_AN_IMAGE = 4000

@@ -1,0 +1,3 @@
+"""The shares of red, green and blue in luma."""
+
+WEIGHTS = RED, GREEN, BLUE = 0.299, 0.587, 0.114

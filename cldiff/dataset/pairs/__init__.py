@@ -1,0 +1,1 @@
+"""The pairs stage: the inputs that go with the tiles."""

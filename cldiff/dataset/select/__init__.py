@@ -1,0 +1,1 @@
+"""The dedupe stage: which images are kept, and their split."""

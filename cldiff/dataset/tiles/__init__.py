@@ -1,0 +1,1 @@
+"""The augment stage: training tiles and held-out ground truths."""

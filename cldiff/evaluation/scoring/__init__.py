@@ -1,0 +1,1 @@
+"""Metrics, and the stages that score one method."""

@@ -1,0 +1,27 @@
+"""8-bit sRGB arrays, their luma and their PSNR. It needs numpy alone, since a training host uses it."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cldiff.bt601 import WEIGHTS
+
+Pixels = NDArray[np.uint8]
+"""Height x width x 3, sRGB."""
+Plane = NDArray[np.float64]
+
+PERFECT_PSNR = 100.0
+
+
+def luma(pixels: Pixels, border: int = 0) -> Plane:
+    """BT.601 luma, from 16 to 235 and not rounded, with `border` pixels cut from each edge."""
+    height, width = pixels.shape[:2]
+    inner = pixels[border : height - border, border : width - border]
+    return np.einsum("hwc,c->hw", inner, np.array(WEIGHTS) * 219 / 255) + 16
+
+
+def psnr(result: Plane, ground_truth: Plane) -> float:
+    """Capped, so that one blank image cannot make a mean infinite."""
+    error = max(float(np.mean((result - ground_truth) ** 2)), 1e-12)
+    return min(10 * math.log10(255**2 / error), PERFECT_PSNR)

@@ -1,0 +1,1 @@
+"""Every way of enlarging an image, behind one interface."""

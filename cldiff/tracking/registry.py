@@ -1,0 +1,65 @@
+"""Trained models as versions in MLflow's registry."""
+
+import atexit
+import json
+import shutil
+import tempfile
+import warnings
+from collections.abc import Mapping
+from importlib.metadata import distribution
+from pathlib import Path
+
+import mlflow
+import numpy as np
+from mlflow import MlflowClient
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.models import ModelSignature
+from mlflow.types import ParamSchema, ParamSpec, Schema, TensorSpec
+
+from cldiff.errors import CLDiffError
+from cldiff.evaluation.scores import Scores
+from cldiff.tracking import store
+from cldiff.workspace import layout
+
+
+def register(client: MlflowClient, name: str, run_id: str, scores: Scores, tags: Mapping[str, str]) -> ModelVersion:
+    """The version that holds the weights `tags["weights"]`, made if there is none, with its tags brought up to date."""
+    if not client.search_registered_models(f"name = '{name}'"):
+        client.create_registered_model(name, description=f"Enlarges Chinese landscape paintings {scores.scale} times.")
+    for version in client.search_model_versions(f"name = '{name}' and tags.weights = '{tags['weights']}'"):
+        for key, value in tags.items():
+            if key not in ("commit", "method") and version.tags.get(key) != value:
+                client.set_model_version_tag(name, version.version, key, value)
+        return version
+    image = Schema([TensorSpec(np.dtype(np.uint8), (-1, -1, 3))])
+    options = [ParamSpec("texture", "double", float(scores.textures["default"])), ParamSpec("seed", "long", 0)]
+    # MLflow warns that it has no example to infer a signature from, although it is given one.
+    with mlflow.start_run(run_id), warnings.catch_warnings(record=True):
+        model = mlflow.pyfunc.log_model(
+            name=scores.name,
+            python_model=str(Path(__file__).with_name("pyfunc.py")),
+            artifacts={"weights": str(layout.MODELS / scores.name / layout.WEIGHTS)},
+            model_config={"scale": scores.scale},
+            signature=ModelSignature(image, image, ParamSchema(options)),
+            pip_requirements=_requirements(),
+        )
+    return client.create_model_version(name, model.model_uri, run_id, dict(tags), model_id=model.model_id)
+
+
+def _requirements() -> list[str]:
+    """This package, from where it was installed. Its bare name could fetch a stranger's from an index."""
+    origin = json.loads(distribution("cldiff").read_text("direct_url.json") or "{}")
+    if vcs := origin.get("vcs_info"):
+        return [f"cldiff @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"]
+    return [f"cldiff @ {origin['url']}"] if origin else []
+
+
+def download_weights(uri: str) -> Path:
+    """The weights of a model such as `models:/cldiff-x4@champion`, in a file that lasts until this process ends."""
+    folder = Path(tempfile.mkdtemp(prefix="cldiff-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    with store.connected(create=False):
+        mlflow.artifacts.download_artifacts(uri, dst_path=str(folder))
+    for weights in folder.rglob(layout.WEIGHTS):
+        return weights
+    raise CLDiffError(f"{uri} holds no CLDiff weights")
