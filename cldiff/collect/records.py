@@ -95,6 +95,12 @@ def read_problem(folder: Path) -> str | None:
     return read_status(folder)["problem"]
 
 
+def incomplete(folders: Iterable[Path]) -> dict[str, str]:
+    """The problem of each source whose last run had one, by the name of its folder of originals."""
+    finished = [folder for folder in folders if (folder / "status.json").exists()]
+    return {folder.name: problem for folder in finished if (problem := read_problem(folder))}
+
+
 def read_rows(path: Path) -> list[dict[str, Any]]:
     """The rows that a finished stage left in one of its files, or none."""
     return read_jsonl(path) if path.with_name("status.json").exists() and read_status(path.parent) else []
