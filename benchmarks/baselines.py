@@ -9,7 +9,7 @@ import typer
 from cldiff.dataset.pairs.degrade import reduce
 from cldiff.dataset.tiles.store import read_png
 from cldiff.evaluation.scoring.metrics import measure
-from cldiff.methods.baselines import BUILT_IN, built_in
+from cldiff.methods import BUILT_IN, load
 from cldiff.model.tensors import to_pixels, to_tensor
 
 
@@ -19,7 +19,7 @@ def main(set5: Path) -> None:
     print("| Method | Scale | PSNR (dB) | SSIM | Seconds |\n|---|---|---:|---:|---:|")
     for scale in (2, 4):
         for name in BUILT_IN:
-            method, rows = built_in(name, scale), []
+            method, rows = load(name, scale), []
             for truth in truths:
                 low, start = reduce(truth, scale), perf_counter()
                 (result,) = to_pixels(method.enlarge(to_tensor([low]), texture=0, seed=0))

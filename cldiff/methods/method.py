@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+import torch
 from torch import Tensor
 
 
@@ -11,6 +12,17 @@ class Method(Protocol):
 
     @property
     def default_texture(self) -> float: ...
+
+    @property
+    def samples_only(self) -> bool:
+        """Whether every result is a full sample, whatever texture is asked for."""
+
+    @property
+    def device(self) -> torch.device: ...
+
+    @property
+    def tile(self) -> int:
+        """A good side for a tile, in input pixels."""
 
     @property
     def align(self) -> int:
@@ -26,3 +38,18 @@ class Method(Protocol):
         `low` is a CPU tensor, and so is the result, which may overshoot 0..1. `origin` is the (row, column) of
         the tile in the whole input.
         """
+
+    def uncertainty(self, low: Tensor) -> Tensor | None:
+        """How far the truth may be from each pixel of the enlargement at texture 0, if the method can tell."""
+
+
+class Deterministic:
+    """The defaults of a method that draws no texture and estimates no uncertainty."""
+
+    default_texture = 0.0
+    samples_only = False
+    tile = 192
+    align = 1
+
+    def uncertainty(self, low: Tensor) -> None:
+        return None

@@ -11,13 +11,12 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from cldiff.errors import CLDiffError
-from cldiff.model.device import best_device
+from cldiff.methods.method import Deterministic
+from cldiff.model.device import autocast
 
 
 def _read_tensors(path: Path) -> dict[str, Any]:
     """Spandrel's own reader runs TorchScript archives, which are programs, so it is not used."""
-    if not path.is_file():
-        raise CLDiffError(f"The checkpoint {path} does not exist.")
     try:
         if path.suffix.lower() == ".safetensors":
             return load_file(path)
@@ -30,11 +29,11 @@ def _read_tensors(path: Path) -> dict[str, Any]:
         raise CLDiffError(f"The checkpoint {path} cannot be loaded: {reason}.") from error
 
 
-class Checkpoint:
-    default_texture = 0.0
+class PublishedNetwork(Deterministic):
+    margin = 32
     align = 16  # A multiple of the usual attention windows.
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, device: torch.device, precision: torch.dtype | None) -> None:
         tensors = _read_tensors(path)
         try:
             with warnings.catch_warnings(action="ignore"):  # Some architectures make deprecated calls.
@@ -44,17 +43,14 @@ class Checkpoint:
         shape = (network.purpose, network.input_channels, network.output_channels)
         if not isinstance(network, spandrel.ImageModelDescriptor) or shape != ("SR", 3, 3) or network.scale < 2:
             raise CLDiffError(f"The checkpoint {path} ({network.architecture.name}) does not enlarge colour images.")
-        self.network = network.to(best_device(), torch.float32).eval()
-        self.scale = network.scale
-
-    @property
-    def margin(self) -> int:
-        return 32
+        self.network = network.to(device, torch.float32).eval()
+        self.scale, self.device, self.precision = network.scale, device, precision or torch.float32
 
     def enlarge(self, low: Tensor, *, texture: float, seed: int, origin: tuple[int, int] = (0, 0)) -> Tensor:
         height, width = low.shape[-2:]
         # Several architectures mirror their input up to a whole window, which fails on anything smaller.
         extra = (0, max(self.align - width, 0), 0, max(self.align - height, 0))
-        padded = torch.nn.functional.pad(low, extra, mode="replicate").to(self.network.device)
-        result = torch.cat([self.network(image).cpu() for image in padded.split(1)])
+        padded = torch.nn.functional.pad(low, extra, mode="replicate").to(self.device)
+        with autocast(self.device, self.precision):
+            result = torch.cat([self.network(image).float().cpu() for image in padded.split(1)])
         return result[..., : height * self.scale, : width * self.scale]

@@ -8,7 +8,8 @@ from spandrel.architectures.SwinIR import SwinIR
 
 from cldiff.errors import CLDiffError
 from cldiff.evaluation.scoring.check import check
-from cldiff.methods.baselines import BUILT_IN, built_in, from_checkpoint
+from cldiff.methods import BUILT_IN, load, locate
+from cldiff.model import weights
 from tests.evaluation.helpers import SETTINGS, set5_scores
 
 
@@ -20,14 +21,14 @@ def swinir(**changes):
 
 @pytest.mark.parametrize("scale, psnr, ssim", [(2, 33.68, 0.9304), (4, 28.43, 0.8113)])
 def test_bicubic_has_its_known_set5_scores(reference, scale, psnr, ssim):
-    scores = set5_scores(built_in("bicubic", scale), reference)
+    scores = set5_scores(load("bicubic", scale), reference)
     assert scores["psnr"] == pytest.approx(psnr, abs=0.01)
     assert scores["ssim"] == pytest.approx(ssim, abs=2e-4)
 
 
 @pytest.mark.parametrize("scale, psnr, ssim", [(2, 38.25, 0.9614), (4, 32.52, 0.8990)])
 def test_dctlsa_has_its_known_set5_scores(reference, scale, psnr, ssim):
-    scores = set5_scores(from_checkpoint(reference / f"peers/dctlsa_x{scale}.pth"), reference)
+    scores = set5_scores(load(reference / f"peers/dctlsa_x{scale}.pth"), reference)
     assert scores["psnr"] == pytest.approx(psnr, abs=0.01)
     assert scores["ssim"] == pytest.approx(ssim, abs=2e-4)
 
@@ -35,7 +36,7 @@ def test_dctlsa_has_its_known_set5_scores(reference, scale, psnr, ssim):
 @pytest.mark.parametrize("name", ["dctlsa_x4.pth", "craft_x4.pth"])
 @pytest.mark.parametrize("size", [(1, 1), (3, 17)])
 def test_peers_take_tiny_inputs(reference, name, size):
-    result = from_checkpoint(reference / "peers" / name).enlarge(torch.rand(2, 3, *size), texture=0, seed=0)
+    result = load(reference / "peers" / name).enlarge(torch.rand(2, 3, *size), texture=0, seed=0)
     assert result.shape == (2, 3, 4 * size[0], 4 * size[1])
 
 
@@ -43,13 +44,27 @@ def test_peers_take_tiny_inputs(reference, name, size):
 @pytest.mark.parametrize("scale, size", [(2, (1, 1)), (4, (1, 6)), (2, (7, 2))])
 def test_built_in_methods_keep_a_flat_colour_at_any_size(name, scale, size):
     colour = torch.tensor([0.9, 0.5, 0.1]).view(1, 3, 1, 1)
-    result = built_in(name, scale).enlarge(colour.expand(1, 3, *size), texture=0, seed=0)
+    result = load(name, scale).enlarge(colour.expand(1, 3, *size), texture=0, seed=0)
     torch.testing.assert_close(result, colour.expand(1, 3, scale * size[0], scale * size[1]), atol=1e-3, rtol=0)
+
+
+def test_the_shipped_model_is_the_default_at_the_precision_asked_for():
+    assert locate(None, 2) == locate("shipped", 2)
+    assert locate(None).path == weights.shipped(4)
+    network = load(scale=2, device="cpu", precision=torch.bfloat16)
+    assert (network.scale, network.device.type, network.precision) == (2, "cpu", torch.bfloat16)
+
+
+def test_a_wrong_scale_or_device_is_refused():
+    with pytest.raises(CLDiffError, match="enlarges 2 times, not 4"):
+        load(weights.shipped(2), 4)
+    with pytest.raises(CLDiffError, match="not 'gpu'"):
+        load("bicubic", device="gpu")
 
 
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(CLDiffError, match="bicubic, asds, ncsr"):
-        built_in("lanczos", 2)
+        load("lanczos", 2)
 
 
 @pytest.mark.parametrize(
@@ -59,13 +74,13 @@ def test_an_unknown_name_lists_the_known_ones():
 def test_swinir_loads_in_each_layout_that_its_authors_publish(tmp_path, upsampler, key, zipped):
     original, low = swinir(upsampler=upsampler), torch.rand(1, 3, 19, 21)
     torch.save({key: original.state_dict()}, tmp_path / "swinir.pth", _use_new_zipfile_serialization=zipped)
-    result = from_checkpoint(tmp_path / "swinir.pth").enlarge(low, texture=0, seed=0)
+    result = load(tmp_path / "swinir.pth").enlarge(low, texture=0, seed=0)
     torch.testing.assert_close(result, original(low).clamp(0, 1))
 
 
 def test_half_precision_safetensors_load(tmp_path):
     save_file(swinir().half().state_dict(), tmp_path / "swinir.safetensors")
-    result = from_checkpoint(tmp_path / "swinir.safetensors").enlarge(torch.rand(1, 3, 1, 1), texture=0, seed=0)
+    result = load(tmp_path / "swinir.safetensors").enlarge(torch.rand(1, 3, 1, 1), texture=0, seed=0)
     assert (result.shape, result.dtype) == ((1, 3, 4, 4), torch.float32)
 
 
@@ -76,7 +91,7 @@ def test_pickled_code_is_refused_and_not_run(tmp_path):
 
     torch.save({"params": MakesFolder()}, tmp_path / "code.pth")
     with pytest.raises(CLDiffError, match=r"code\.pth.*never run"):
-        from_checkpoint(tmp_path / "code.pth")
+        load(tmp_path / "code.pth")
     assert not (tmp_path / "ran").exists()
 
 
@@ -85,7 +100,7 @@ def test_pickled_code_is_refused_and_not_run(tmp_path):
 def test_torchscript_is_refused(tmp_path, name):
     torch.jit.trace(torch.nn.Conv2d(3, 3, 1), torch.rand(1, 3, 2, 2)).save(str(tmp_path / name))
     with pytest.raises(CLDiffError, match=f"{name}.*never run"):
-        from_checkpoint(tmp_path / name)
+        load(tmp_path / name)
 
 
 def truncated(path):
@@ -96,7 +111,7 @@ def truncated(path):
 @pytest.mark.parametrize(
     "write, reason",
     [
-        (lambda path: None, "does not exist"),
+        (lambda path: None, "no such model"),
         (lambda path: path.touch(), "cannot be loaded"),
         (lambda path: path.write_text("<html>Sign in</html>"), "cannot be loaded"),
         (truncated, "damaged"),

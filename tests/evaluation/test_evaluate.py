@@ -12,7 +12,7 @@ from cldiff.evaluation.scores import Scores
 from cldiff.evaluation.scoring import pictures
 from cldiff.evaluation.scoring.evaluate import evaluate
 from cldiff.files import read_json, write_json
-from cldiff.methods.baselines import built_in
+from cldiff.methods import load
 from tests.evaluation.helpers import SETTINGS, network, psnr, strokes, write_data
 
 TRUTHS = {("val", "a"): strokes(0), ("test", "b"): strokes(1), ("test", "山水 v1.2"): strokes(2, 40, 56)}
@@ -30,7 +30,7 @@ def run(tmp_path):
 
 
 def test_each_image_gets_its_own_score_and_the_summary_is_their_mean(run, tmp_path):
-    bicubic = built_in("bicubic", 4)
+    bicubic = load("bicubic", 4)
     scores = run(bicubic)
     expected = {("clean", name): psnr(bicubic, truth) for (split, name), truth in TRUTHS.items() if split == "test"}
     assert scores.values("psnr", "test", "faithful", "clean") == pytest.approx(expected)
@@ -74,7 +74,7 @@ def test_lpips_reads_half_precision_features_from_a_local_file(run, tmp_path):
     save_file({f"features.{name}": tensor for name, tensor in features.items()}, tmp_path / "vgg.safetensors")
     truths = {("val", "blank"): np.full((32, 32, 3), 200, np.uint8), ("test", "b"): strokes(1)}
     local = {"lpips": True, "vgg_weights": tmp_path / "vgg.safetensors", "degraded_inputs": ()}
-    scores = run(built_in("bicubic", 4), truths=truths, **local)
+    scores = run(load("bicubic", 4), truths=truths, **local)
     assert scores.look == "lpips"
     assert scores.mean("lpips", "test", "default") > scores.mean("lpips", "val", "default") == 0
 
@@ -95,11 +95,11 @@ def test_a_result_that_is_not_finite_is_never_scored(run):
 )
 def test_unusable_held_out_data_is_named(run, truths, message):
     with pytest.raises(CLDiffError, match=message):
-        run(built_in("bicubic", 4), truths=truths)
+        run(load("bicubic", 4), truths=truths)
 
 
 def test_scores_of_another_format_are_refused(run, tmp_path):
-    run(built_in("bicubic", 2))
+    run(load("bicubic", 2))
     write_json(tmp_path / "scores/about.json", {"format": 2})
     with pytest.raises(CLDiffError, match="format 2"):
         Scores.read(tmp_path / "scores")

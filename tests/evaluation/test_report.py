@@ -12,7 +12,7 @@ from cldiff.evaluation.report.tables import verdict
 from cldiff.evaluation.scores import Scores
 from cldiff.evaluation.scoring.evaluate import evaluate
 from cldiff.files import write_json
-from cldiff.methods.baselines import built_in, from_checkpoint
+from cldiff.methods import load
 from cldiff.model import weights
 from cldiff.training.recipe import Phase, Polish, Predict, Recipe
 from tests.evaluation.helpers import SETTINGS, network, strokes, write_data
@@ -68,11 +68,11 @@ def methods(data):
     for variant, changes in VARIANTS.items():
         file = write_model(data / f"models/{variant}-x4", 4, **changes)
         degraded = () if variant == "pixel" else ("jpeg",)
-        score(f"{variant}-x4", file.parent, from_checkpoint(file), sampling_steps=(1, 4), degraded_inputs=degraded)
+        score(f"{variant}-x4", file.parent, load(file), sampling_steps=(1, 4), degraded_inputs=degraded)
     for scale in (2, 4):
-        score(f"bicubic-x{scale}", "bicubic", built_in("bicubic", scale), degraded_inputs=("jpeg",))
+        score(f"bicubic-x{scale}", "bicubic", load("bicubic", scale), degraded_inputs=("jpeg",))
     file = write_model(data / "peer", 4)
-    score(ODD_NAME, file, from_checkpoint(file), degraded_inputs=("jpeg",))
+    score(ODD_NAME, file, load(file), degraded_inputs=("jpeg",))
     return methods
 
 

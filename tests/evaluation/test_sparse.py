@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 from cldiff.dataset.pairs.degrade import reduce
 from cldiff.dataset.tiles.store import read_png
 from cldiff.evaluation.sparse.learn import learn
-from cldiff.methods.baselines import built_in
+from cldiff.methods import load
 from cldiff.methods.sparse import patches
 from cldiff.methods.sparse.asds import LEARNED
 from cldiff.methods.sparse.dictionary import Coder, Dictionary, training_patches
@@ -50,8 +50,8 @@ def test_each_patch_is_coded_in_its_own_basis_without_loss():
 @pytest.mark.parametrize("name", ["asds", "ncsr"])
 @pytest.mark.parametrize("scale", [2, 4])
 def test_the_prior_improves_on_back_projection_and_the_result_reduces_to_its_input(name, scale):
-    truth, method = strokes(0, 64, 72), built_in(name, scale)
-    projection_alone = SparseMethod(scale, method.prior, rounds=0, iterations=0)
+    truth, method = strokes(0, 64, 72), load(name, scale)
+    projection_alone = SparseMethod(scale, method.device, method.prior, rounds=0, iterations=0)
     assert psnr(method, truth) > psnr(projection_alone, truth) + 0.5
     low = reduce(truth, scale)
     assert np.abs(reduce(enlarged(method, low), scale) - low.astype(float)).mean() < 0.3
@@ -59,14 +59,14 @@ def test_the_prior_improves_on_back_projection_and_the_result_reduces_to_its_inp
 
 @pytest.mark.parametrize("name", ["asds", "ncsr"])
 def test_a_result_repeats_and_does_not_depend_on_its_batch(name):
-    method, low = built_in(name, 2), to_tensor([strokes(0, 9, 13), strokes(1, 9, 13)])
+    method, low = load(name, 2), to_tensor([strokes(0, 9, 13), strokes(1, 9, 13)])
     assert torch.equal(method.enlarge(low, texture=0, seed=0)[1:], method.enlarge(low[1:], texture=0, seed=0))
 
 
 @pytest.mark.parametrize("name", ["asds", "ncsr"])
 def test_the_iteration_stays_bounded_on_pure_noise(name):
     low = torch.rand(1, 1, 16, 16, generator=torch.Generator().manual_seed(0)).round().expand(1, 3, 16, 16)
-    assert (built_in(name, 2).enlarge(low, texture=0, seed=0) - 0.5).abs().max() < 2
+    assert (load(name, 2).enlarge(low, texture=0, seed=0) - 0.5).abs().max() < 2
 
 
 @pytest.mark.parametrize("name", ["asds", "ncsr"])
@@ -74,7 +74,7 @@ def test_the_iteration_stays_bounded_on_pure_noise(name):
 def test_a_photograph_gains_decibels_over_bicubic(reference, name, scale, gain):
     """benchmarks/baselines.py scores the whole of Set5."""
     truth = read_png(reference / "benchmarks/Set5/HR/bird.png")[48:240, 48:240]
-    assert psnr(built_in(name, scale), truth) > psnr(built_in("bicubic", scale), truth) + gain
+    assert psnr(load(name, scale), truth) > psnr(load("bicubic", scale), truth) + gain
 
 
 def test_learning_gives_tensors_like_those_that_are_shipped(tmp_path):

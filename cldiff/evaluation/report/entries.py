@@ -13,9 +13,8 @@ from cldiff.errors import CLDiffError
 from cldiff.evaluation.scores import MODES, Mode, Scores, average
 from cldiff.evaluation.statistics import Interval, paired
 from cldiff.files import read_json
-from cldiff.methods.baselines import built_in, from_checkpoint
+from cldiff.methods import BUILT_IN, load
 from cldiff.methods.method import Method
-from cldiff.model import weights
 from cldiff.training.recipe import Phase, Recipe
 
 BUILT_IN_TITLES = {"bicubic": "Bicubic", "asds": "ASDS", "ncsr": "NCSR"}
@@ -67,7 +66,7 @@ class Entry:
     @property
     def budget(self) -> str:
         if not self.training:
-            return "" if isinstance(self.source, str) else "given weights"
+            return "" if self.source in BUILT_IN else "given weights"
         steps = sum(phase.steps for phase in self.phases.values())
         start = " from given weights" if self.training["recipe"]["start_from"] else ""
         seeds = f", {len(self.runs)} seeds" if len(self.runs) > 1 else ""
@@ -80,16 +79,13 @@ class Entry:
         return sum(means) / len(means) if means else None
 
     def load(self) -> Method:
-        if isinstance(self.source, str):
-            return built_in(self.source, self.scale)
-        if self.training:
-            return weights.load(self.source / "weights.safetensors", precision=torch.float32)
-        return from_checkpoint(self.source)
+        model = Path(self.source, "weights.safetensors") if self.training else self.source
+        return load(model, self.scale, precision=torch.float32)
 
 
 def _title(name: str, source: Path | str, recipe: Mapping[str, Any]) -> str:
     if not recipe:
-        return BUILT_IN_TITLES[source] if isinstance(source, str) else name
+        return BUILT_IN_TITLES.get(source, name) if isinstance(source, str) else name
     network = recipe["network"]
     if network["kind"] == "swinir":
         return "SwinIR-light, trained here"

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from cldiff import methods
 from cldiff.errors import CLDiffError
 from cldiff.evaluation.scoring.settings import EvaluateSettings
 
@@ -10,9 +11,7 @@ from cldiff.evaluation.scoring.settings import EvaluateSettings
 def check(settings: EvaluateSettings, checkpoints: Iterable[Path], scales: Collection[int]) -> None:
     """Imports torch only when there is something to load."""
     for path in checkpoints:
-        from cldiff.methods.baselines import from_checkpoint
-
-        scale = from_checkpoint(path).scale
+        scale = methods.load(path, device="cpu").scale
         if scale not in scales:
             raise CLDiffError(f"The checkpoint {path} enlarges by {scale}, but `scales` is {list(scales)}.")
     if settings.lpips:

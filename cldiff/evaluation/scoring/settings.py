@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from cldiff.methods import BUILT_IN as BUILT_IN
 from cldiff.settings import Section, within
-
-BUILT_IN = ("bicubic", "asds", "ncsr")
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ import typer
 from safetensors.torch import save_file
 from torch import Tensor
 
+from cldiff import bt601
 from cldiff.dataset.pairs.degrade import reduce
 from cldiff.images.srgb import read_srgb
 from cldiff.methods.sparse.asds import LEARNED
 from cldiff.methods.sparse.dictionary import Dictionary, nearest, training_patches
 from cldiff.methods.sparse.patches import SIZE
-from cldiff.methods.sparse.solver import LUMA
 
 CLUSTERS = 128
 PATCHES_AN_IMAGE = 4000
@@ -32,7 +32,7 @@ def learn(folder: Path, out: Path = LEARNED) -> None:
     """Learn from the images in FOLDER, halved to shed their compression and soft focus."""
     samples = []
     for path in sorted(folder.iterdir()):
-        plane = torch.from_numpy(reduce(read_srgb(path), 2)).float() @ torch.tensor(LUMA)
+        plane = torch.from_numpy(reduce(read_srgb(path), 2)).float() @ torch.tensor(bt601.WEIGHTS)
         samples.append(training_patches([plane], PATCHES_AN_IMAGE))
     patches, features = (torch.cat(part) for part in zip(*samples, strict=True))
     order = torch.randperm(len(patches), generator=torch.Generator().manual_seed(0))

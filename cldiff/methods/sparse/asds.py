@@ -11,7 +11,6 @@ from torch.nn import functional
 from cldiff.methods.sparse.dictionary import Coder, Dictionary
 from cldiff.methods.sparse.patches import SIZE, STRIDE, Neighbours, extract
 from cldiff.methods.sparse.solver import Shrinkage, SparseMethod, Step
-from cldiff.model.device import best_device
 
 LEARNED = Path(__file__).with_name("asds.safetensors")
 """Written by `cldiff.evaluation.sparse.learn`."""
@@ -42,7 +41,7 @@ def _prior(dictionary: Dictionary, filters: Tensor, plane: Tensor) -> Step:
     return step
 
 
-def asds(scale: int) -> SparseMethod:
-    learned = {name: tensor.to(best_device(), torch.float32) for name, tensor in load_file(LEARNED).items()}
+def asds(scale: int, device: torch.device) -> SparseMethod:
+    learned = {name: tensor.to(device, torch.float32) for name, tensor in load_file(LEARNED).items()}
     prior = partial(_prior, Dictionary(learned["centroids"], learned["bases"]), learned["filters"])
-    return SparseMethod(scale, prior, ROUNDS, ITERATIONS)
+    return SparseMethod(scale, device, prior, ROUNDS, ITERATIONS)

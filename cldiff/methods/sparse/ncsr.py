@@ -1,5 +1,6 @@
 """Non-locally centralised sparse representation (Dong, Zhang, Shi and Li, 2013)."""
 
+import torch
 from torch import Tensor
 from torch.nn import functional
 
@@ -27,5 +28,5 @@ def _prior(plane: Tensor) -> Step:
     return lambda estimate: shrink(estimate, neighbours.estimate(estimate))
 
 
-def ncsr(scale: int) -> SparseMethod:
-    return SparseMethod(scale, _prior, ROUNDS, ITERATIONS)
+def ncsr(scale: int, device: torch.device) -> SparseMethod:
+    return SparseMethod(scale, device, _prior, ROUNDS, ITERATIONS)

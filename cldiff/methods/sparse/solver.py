@@ -8,17 +8,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from cldiff import bt601
+from cldiff.methods.method import Deterministic
 from cldiff.methods.sparse.dictionary import Coder
 from cldiff.methods.sparse.patches import Averager, Neighbours, centred, extract
 from cldiff.model import resample
-from cldiff.model.device import best_device
 
 Step = Callable[[Tensor], Tensor]
 Prior = Callable[[Tensor], Step]
 """Adapts to the current estimate, and gives the step that moves an estimate toward the prior."""
 
 BORDER = 4
-LUMA = (0.299, 0.587, 0.114)
 
 
 class Shrinkage:
@@ -63,21 +63,17 @@ class Observation:
 
 
 @dataclass(frozen=True)
-class SparseMethod:
+class SparseMethod(Deterministic):
     scale: int
+    device: torch.device
     prior: Prior
     rounds: int
     iterations: int
-    default_texture = 0.0
-    align = 1
-
-    @property
-    def margin(self) -> int:
-        return 16
+    margin = 16
 
     def enlarge(self, low: Tensor, *, texture: float, seed: int, origin: tuple[int, int] = (0, 0)) -> Tensor:
         rows, columns = (np.pad(np.arange(size), BORDER, mode="symmetric") for size in low.shape[-2:])
-        padded = low[:, :, rows][:, :, :, columns].to(best_device()) * 255
+        padded = low[:, :, rows][:, :, :, columns].to(self.device) * 255
         inner = slice(BORDER * self.scale, -BORDER * self.scale)
         with torch.no_grad():
             return torch.stack([self._solve(image)[:, inner, inner].cpu() for image in padded]) / 255
@@ -86,7 +82,7 @@ class SparseMethod:
         """Luma is restored with the prior. Chroma is only enlarged and made to agree with the input."""
         observation = Observation(low, self.scale)
         colour = observation.project(resample.enlarge(low[None], self.scale)[0], low)
-        first, target = (torch.einsum("c,chw->hw", low.new_tensor(LUMA), image) for image in (colour, low))
+        first, target = (torch.einsum("c,chw->hw", low.new_tensor(bt601.WEIGHTS), image) for image in (colour, low))
         plane = first
         for _ in range(self.rounds):
             step = self.prior(plane)
