@@ -20,7 +20,8 @@ logger = logging.getLogger(__name__)
 
 class _LiveRun:
     def __init__(self, config: Config, variant: str, scale: int) -> None:
-        from cldiff.tracking import runs, store
+        from cldiff.registry import store
+        from cldiff.tracking import runs
 
         self._runs, self._name = runs, layout.scaled(variant, scale)
         self._rows: list[dict[str, Any]] = []

@@ -14,7 +14,8 @@ from mlflow.entities.model_registry import ModelVersion
 from cldiff.config import PARAMS, Config
 from cldiff.evaluation.scores import Scores
 from cldiff.files import read_json, read_jsonl, sha256
-from cldiff.tracking import champion, registry, runs, store
+from cldiff.registry import store
+from cldiff.tracking import champion, registry, runs
 from cldiff.workspace import layout, locks
 
 

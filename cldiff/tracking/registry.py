@@ -1,9 +1,6 @@
 """Trained models as versions in MLflow's registry."""
 
-import atexit
 import json
-import shutil
-import tempfile
 import warnings
 from collections.abc import Mapping
 from importlib.metadata import distribution
@@ -16,9 +13,8 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.models import ModelSignature
 from mlflow.types import ParamSchema, ParamSpec, Schema, TensorSpec
 
-from cldiff.errors import CLDiffError
 from cldiff.evaluation.scores import Scores
-from cldiff.tracking import store
+from cldiff.registry import download
 from cldiff.workspace import layout
 
 
@@ -55,11 +51,4 @@ def _requirements() -> list[str]:
 
 
 def download_weights(uri: str) -> Path:
-    """The weights of a model such as `models:/cldiff-x4@champion`, in a file that lasts until this process ends."""
-    folder = Path(tempfile.mkdtemp(prefix="cldiff-"))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    with store.connected(create=False):
-        mlflow.artifacts.download_artifacts(uri, dst_path=str(folder))
-    for weights in folder.rglob(layout.WEIGHTS):
-        return weights
-    raise CLDiffError(f"{uri} holds no CLDiff weights")
+    return download(uri).path

@@ -123,7 +123,7 @@ def serving(prefect_port: int, mlflow_port: int) -> Iterator[Services]:
         # By default Prefect answers the scripts of any web page that the user has open.
         origins = {"PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"{services.prefect_url},http://localhost:{prefect_port}"}
         start("prefect", "prefect", "server", "start", *listen, str(prefect_port), PREFECT_API_URL=api, **origins)
-        from cldiff.tracking import store
+        from cldiff.registry import store
 
         if (uri := store.prepare()).startswith("http"):
             services.mlflow_url = store.shown(uri)

@@ -1,4 +1,4 @@
-"""Finding MLflow's store: MLFLOW_TRACKING_URI, or else mlflow.db and mlruns/ in the workspace."""
+"""Opening MLflow's store: MLFLOW_TRACKING_URI, or else mlflow.db and mlruns/ in the workspace."""
 
 import json
 import os
@@ -7,16 +7,18 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-import mlflow
-from mlflow import MlflowClient
-from mlflow.exceptions import MlflowException
-from sqlalchemy.exc import SQLAlchemyError
+from filelock import FileLock
 
+from cldiff import registry
 from cldiff.errors import CLDiffError
 from cldiff.files import atomic
-from cldiff.workspace import layout, locks
+from cldiff.workspace import layout
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
 
 _LOCATIONS = {
     "experiments": "artifact_location",
@@ -49,13 +51,16 @@ def shown(uri: str) -> str:
 
 def prepare(*, create: bool = True) -> str:
     """The store's address, after making or mending the workspace's own."""
+    registry.configure()
     uri, database = address(), _database()
     if uri != _sqlite(database):
         return uri
     if not database.exists():
         if not create:
             raise CLDiffError("there is no mlflow.db here: change to the workspace, or set MLFLOW_TRACKING_URI")
-        with locks.lock("mlflow"):
+        from mlflow import MlflowClient
+
+        with FileLock(layout.scratch("locks", "mlflow")):
             if not database.exists():
                 with atomic(layout.scratch(database.name)) as partial:  # a half-made store cannot be opened again
                     MlflowClient(_sqlite(partial)).search_experiments(max_results=1)
@@ -80,16 +85,21 @@ def _follow_move(database: Path) -> None:
 
 
 @contextmanager
-def connected(*, create: bool = True) -> Iterator[MlflowClient]:
+def connected(*, create: bool = True) -> Iterator["MlflowClient"]:
     """A client, with MLflow's own functions pointed at the same store. Their faults come out as CLDiffError."""
+    registry.configure()
+    import mlflow
+    from mlflow.exceptions import MlflowException
+    from sqlalchemy.exc import SQLAlchemyError
+
     try:
         mlflow.set_tracking_uri(prepare(create=create))
-        yield MlflowClient()
+        yield mlflow.MlflowClient()
     except (MlflowException, SQLAlchemyError, sqlite3.Error) as error:
         raise CLDiffError(shown(f"MLflow at {address()}: {error}")) from error
 
 
-def experiment_id(client: MlflowClient, name: str) -> str:
+def experiment_id(client: "MlflowClient", name: str) -> str:
     if experiment := client.get_experiment_by_name(name):
         if experiment.lifecycle_stage != "active":
             raise CLDiffError(f"the MLflow experiment {name} was deleted; restore it, or change tracking.experiment")
