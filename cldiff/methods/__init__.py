@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cldiff import registry
 from cldiff.errors import CLDiffError
 
 if TYPE_CHECKING:
@@ -40,9 +41,8 @@ def locate(model: str | Path | None, scale: int | None = None) -> Located:
     if model in BUILT_IN:
         return Located(str(model))
     if is_uri(model):
-        from cldiff.tracking.registry import download_weights
-
-        return Located(str(model), download_weights(str(model)))
+        download = registry.download(str(model))
+        return Located(download.uri, download.path)
     if not Path(model).is_file():
         names = ", ".join((SHIPPED, *BUILT_IN))
         raise CLDiffError(f"{model}: no such model; give a weights file, a models:/ or runs:/ URI, or one of {names}")
