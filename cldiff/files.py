@@ -3,25 +3,63 @@
 import hashlib
 import json
 import os
+import re
+import shutil
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from cldiff.errors import CLDiffError
+
+LEFTOVER = re.compile(r"(\.[0-9a-f]{12}(?:-claim)?)(?:\.lock|-\d+\.partial.*)", re.DOTALL)
+
+
+class Busy(CLDiffError):
+    """Another process or thread is making the same file."""
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Give a temporary path with the same suffix, which replaces `path` only if the block succeeds."""
+    """Give a temporary path with the same suffix, which replaces `path` only if the block succeeds.
+
+    The block may make a file or a folder there. Writers of one path take turns.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    name = hashlib.sha256(os.fsencode(path.name)).hexdigest()[:12]
-    partial = path.with_name(f".{name}-{os.getpid()}.partial{path.suffix}")
-    try:
-        yield partial
-        with partial.open("r+b") as written:
-            os.fsync(written.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    stem = _stem(path)
+    partial, old = (path.with_name(f"{stem}-{os.getpid()}.partial{end}") for end in (path.suffix, "-old"))
+    with _locked(path.with_name(f"{stem}.lock"), wait=True):
+        try:
+            _remove(partial)  # In a container, a killed run had the same process id.
+            yield partial
+            if not partial.is_dir():
+                with partial.open("r+b") as written:
+                    os.fsync(written.fileno())
+            elif path.exists():
+                path.rename(old)
+            partial.replace(path)
+        finally:
+            _remove(partial)
+            _remove(old)
+
+
+@contextmanager
+def claim(path: Path) -> Iterator[None]:
+    """Be the only one that decides on `path` and makes it, or raise `Busy`. A killed process holds no claim."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _locked(path.with_name(f"{_stem(path)}-claim.lock"), wait=False, name=str(path)):
+        yield
+
+
+def sweep(folder: Path) -> None:
+    """Remove the partial files and locks that killed processes left directly in `folder`. Live ones stay."""
+    with suppress(OSError):
+        for path in list(folder.iterdir()):
+            if match := LEFTOVER.fullmatch(path.name):
+                with suppress(Busy, OSError), _locked(folder / f"{match[1]}.lock", wait=False):
+                    if path.name != f"{match[1]}.lock":
+                        _remove(path)
 
 
 def sha256(path: Path) -> str:
@@ -50,3 +88,32 @@ def read_jsonl(path: Path) -> list[dict[str, Any]]:
 def spreadsheet_text(cell: str) -> str:
     """Keep a spreadsheet from running a cell as a formula."""
     return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@＝＋－＠")) else cell
+
+
+def _stem(path: Path) -> str:
+    """The same for all spellings of a name that some file system takes for one."""
+    name = unicodedata.normalize("NFC", path.name).casefold()
+    return "." + hashlib.sha256(os.fsencode(name)).hexdigest()[:12]
+
+
+@contextmanager
+def _locked(lock: Path, *, wait: bool, name: str = "") -> Iterator[None]:
+    from filelock import FileLock, Timeout  # It loads asyncio, which commands that only read can do without.
+
+    try:
+        held = FileLock(lock).acquire(blocking=wait)
+    except Timeout:
+        raise Busy(f"another command is making {name}") from None
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows refuses, and there filelock removes it.
+                lock.unlink()
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

@@ -16,7 +16,7 @@ from typing import Any, Self
 import numpy as np
 import pyvips
 
-from cldiff.upscale.channels import Samples
+from cldiff.images.pixels import Samples
 
 FORMATS = {"uchar": "uint8", "ushort": "uint16", "float": "float32"}
 
@@ -24,13 +24,14 @@ pyvips.cache_set_max(0)  # The cache would keep canvases and their disk space.
 
 
 class Canvas:
-    def __init__(self, folder: Path, shape: tuple[int, int, int], format: str) -> None:
+    def __init__(self, folder: Path | None, shape: tuple[int, int, int], format: str) -> None:
         self.shape, self.format, self.dtype = shape, format, np.dtype(FORMATS[format])
         self.file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._lock = threading.Lock()
 
     @classmethod
     @contextmanager
-    def of(cls, image: pyvips.Image, folder: Path) -> Iterator[Self]:
+    def of(cls, image: pyvips.Image, folder: Path | None) -> Iterator[Self]:
         with cls(folder, (image.height, image.width, image.bands), image.format) as canvas:
             pull(image, lambda pixels: pixels.rawsave_target(pyvips.Target.new_to_descriptor(canvas.file.fileno())))
             yield canvas
@@ -44,9 +45,10 @@ class Canvas:
     def __getitem__(self, at: tuple[slice, slice]) -> Samples:
         rows, columns = at
         samples = np.empty((rows.stop - rows.start, columns.stop - columns.start, self.shape[2]), self.dtype)
-        for y, row in enumerate(samples, rows.start):
-            self._seek(y, columns.start)
-            self.file.readinto(row.data)
+        with self._lock:
+            for y, row in enumerate(samples, rows.start):
+                self._seek(y, columns.start)
+                self.file.readinto(row.data)
         return samples
 
     def __setitem__(self, at: tuple[slice, slice], samples: Samples) -> None:

@@ -52,6 +52,12 @@ def to_srgb(image: pyvips.Image) -> pyvips.Image:
     return image.icc_transform("srgb", embedded=True) if field(image, PROFILE) else image.colourspace("srgb")
 
 
+def on_white(image: pyvips.Image) -> pyvips.Image:
+    """8-bit sRGB of three bands."""
+    image = to_srgb(image)
+    return image.flatten(background=255) if image.hasalpha() else image
+
+
 def _is_arithmetic(inks: pyvips.Image, full: int) -> bool:
     """Whether CMYK is 1 - RGB, as imaging libraries write it. Only a real separation prints all four inks together."""
     least = inks[0].bandrank([inks[1], inks[2], inks[3]], index=0)

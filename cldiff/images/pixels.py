@@ -1,6 +1,7 @@
 """8-bit sRGB arrays, their luma and their PSNR. It needs numpy alone, since a training host uses it."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,8 @@ from cldiff.bt601 import WEIGHTS
 
 Pixels = NDArray[np.uint8]
 """Height x width x 3, sRGB."""
+Samples = NDArray[Any]
+"""Height x width x 1 to 4 channels, in the image's own colour space: uint8, uint16, or floats in 0..1."""
 Plane = NDArray[np.float64]
 
 PERFECT_PSNR = 100.0

@@ -9,12 +9,13 @@ from typing import BinaryIO, NamedTuple
 import pyvips
 
 from cldiff.errors import CLDiffError
-from cldiff.images import colour
+from cldiff.images import colour, xmp
 from cldiff.images.canvas import FORMATS, Canvas
 from cldiff.images.ifd import Tiff
 from cldiff.images.metadata import Metadata
-from cldiff.model.refine import JPEG_BLOCK
+from cldiff.images.pixels import Pixels
 
+JPEG_BLOCK = 8
 MAX_PIXELS = 2_000_000_000
 SIGNATURES = {
     b"\xff\xd8\xff": "jpeg",
@@ -30,6 +31,14 @@ SUBFILE_TYPE, SUB_IFDS = 254, 330
 NOT_A_PAGE = 0b101
 """The subfile types of a reduced copy and of a mask."""
 FAULTS = (CLDiffError, OSError, pyvips.Error)
+
+
+class Damaged(CLDiffError):
+    """The file is cut short or corrupt, so another copy of it may be sound."""
+
+
+class TooLarge(CLDiffError):
+    """The picture has more pixels than the limit."""
 
 
 class Place(NamedTuple):
@@ -51,7 +60,7 @@ def pages(path: Path) -> list[Place]:
             tiff = Tiff(file)
             tags = {offset: tiff.read(offset, {SUBFILE_TYPE, SUB_IFDS}) for offset in tiff.pages()}
         except EOFError as error:
-            raise CLDiffError("the file is cut short or damaged") from error
+            raise Damaged("the file is cut short or damaged") from error
     places = [Place(path, number, offset) for number, offset in enumerate(tags)]
     full = [
         place
@@ -97,9 +106,19 @@ class Page:
         top = -self.height % JPEG_BLOCK if orientation in (3, 4, 7, 8) else 0
         return left, top
 
-    def check(self) -> None:
-        if self.width * self.height > MAX_PIXELS:
-            raise CLDiffError(f"{self.width:,} x {self.height:,} px is over the limit of {MAX_PIXELS:,} pixels")
+    @property
+    def suffix(self) -> str:
+        """The extension that the content calls for."""
+        return {"jpeg": ".jpg", "tiff": ".tif"}.get(self.kind, f".{self.kind}")
+
+    @property
+    def is_result(self) -> bool:
+        """Whether CLDiff made it, by the record in its XMP."""
+        return bool(xmp.read_record(self.metadata.xmp))
+
+    def check(self, max_pixels: float = MAX_PIXELS) -> None:
+        if self.width * self.height > max_pixels:
+            raise TooLarge(f"{self.width:,} x {self.height:,} px is over the limit of {max_pixels:,.0f} pixels")
         if self.metadata.frames > 1:
             raise CLDiffError(f"it is an animation of {self.metadata.frames} frames; save them as separate files")
         if self.format not in FORMATS:
@@ -108,7 +127,7 @@ class Page:
             raise CLDiffError(f"it has {self.stored.bands} channels; keep only the colour and one alpha channel")
 
     @contextmanager
-    def pixels(self, folder: Path) -> Iterator[tuple[Canvas, bytes]]:
+    def pixels(self, folder: Path | None = None, *, lazy: bool = False) -> Iterator[tuple[Canvas, bytes]]:
         """Decode all of it, so that damage shows before the network starts. Also gives the pixels' ICC profile."""
         with ExitStack() as stack:
             with _decoding():
@@ -123,6 +142,17 @@ class Page:
             del image
             yield canvas, profile
 
+    @contextmanager
+    def srgb(self, folder: Path | None = None) -> Iterator[pyvips.Image]:
+        """Upright 8-bit sRGB on white, to crop and resize in any order. All of it is decoded first, to disk."""
+        with self.pixels(folder) as (canvas, profile), canvas.image() as image:
+            yield colour.on_white(colour.with_profile(image.crop(*self.lead, self.width, self.height), profile))
+
+    def thumbnail(self, width: int, height: int) -> Pixels:
+        """The whole picture at exactly this size, in sRGB."""
+        with self.srgb() as image:
+            return image.resize(width / self.width, vscale=height / self.height).numpy()
+
     def _open(self, fail_on: str) -> pyvips.Image:
         options = {"png": {"unlimited": 1}, "tiff": {"unlimited": 1, "page": self.place.number}}.get(self.kind, {})
         with self.place.path.open("rb") as file:  # By descriptor, since libvips reads options out of a name's brackets.
@@ -134,19 +164,43 @@ class Page:
         """libjpeg only warns of lost data, and paints it grey. It also warns of harmless oddities, which may pass."""
         if self.kind == "jpeg":
             if _ends_in_zeros(self.place.path):
-                raise CLDiffError("the file is cut short or damaged (it ends in zeros, like an unfinished copy)")
+                raise Damaged("the file is cut short or damaged (it ends in zeros, like an unfinished copy)")
             try:
                 return store(self._open("warning"))
             except pyvips.Error as error:
                 if "Corrupt JPEG data" in error.detail and "extraneous bytes" not in error.detail:
                     raise
-        return store(self.stored.cast("float") if self.stored.interpretation == "labs" else self.stored)
+        stored = self._open("error")
+        return store(stored.cast("float") if stored.interpretation == "labs" else stored)
 
     def _upright(self, image: pyvips.Image) -> pyvips.Image:
         image = image.copy()
         image.set_type(pyvips.GValue.gint_type, "orientation", self.metadata.orientation)
         left, top = self.lead
         return image.autorot().embed(left, top, self.width + left, self.height + top, extend="copy")
+
+
+def open_pages(path: Path, max_pixels: float = MAX_PIXELS) -> list[Page]:
+    """Every picture in a file, with its header checked."""
+    found = [Page(place) for place in pages(path)]
+    for page in found:
+        page.check(max_pixels)
+    return found
+
+
+def verify(path: Path, max_pixels: float = MAX_PIXELS) -> list[Page]:
+    """As `open_pages`, and every pixel is decoded."""
+    found = open_pages(path, max_pixels)
+    for page in found:
+        with page.pixels():
+            pass
+    return found
+
+
+def read_srgb(path: Path, max_pixels: float = MAX_PIXELS) -> Pixels:
+    """A file's first picture, whole in memory."""
+    with open_pages(path, max_pixels)[0].srgb() as image:
+        return image.numpy()
 
 
 def explain(error: pyvips.Error) -> str:
@@ -175,10 +229,10 @@ def _decoding() -> Iterator[None]:
     try:
         yield
     except UnicodeDecodeError as error:  # pyvips cannot read a complaint that quotes the file's bytes.
-        raise CLDiffError("the file is damaged") from error
+        raise Damaged("the file is damaged") from error
     except pyvips.Error as error:
         if "write error" in str(error):
             raise
         if "labq" in str(error):
             raise CLDiffError("8-bit Lab cannot be read; save it as RGB, or as 16-bit Lab") from error
-        raise CLDiffError(f"the file is cut short or damaged ({explain(error)})") from error
+        raise Damaged(f"the file is cut short or damaged ({explain(error)})") from error

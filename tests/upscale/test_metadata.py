@@ -96,8 +96,8 @@ def test_metadata_too_large_for_jpeg_is_refused(tmp_path):
     assert "metadata is more than jpeg holds" in refused(source, "b.jpg")
 
 
-def test_enlarging_a_result_replaces_its_record(tmp_path):
+def test_enlarging_a_result_adds_to_its_record(tmp_path):
     twice = made(made(save(tmp_path / "a.png", dpi=(100, 100)), "b.png", seed=1), "c.png", seed=2)
     assert (record.read(twice)["Source"], record.read(twice)["Seed"]) == ("b.png", "2")
-    assert twice.read_bytes().count(b"<cldiff:Seed>") == 1
+    assert twice.read_bytes().count(b"<cldiff:Seed>") == 2
     assert pil(twice).info["dpi"] == pytest.approx((400, 400), abs=0.05)
