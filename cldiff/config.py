@@ -18,9 +18,9 @@ from cldiff.dataset.select.settings import DedupeSettings
 from cldiff.dataset.tiles.settings import AugmentSettings
 from cldiff.errors import CLDiffError
 from cldiff.evaluation.scoring.settings import BUILT_IN, EvaluateSettings
+from cldiff.layout import scaled
 from cldiff.settings import Section, merged, within
 from cldiff.training.recipe import Recipe
-from cldiff.workspace.layout import scaled
 
 PARAMS = Path("params.yaml")
 SHIPPED = "shipped"

@@ -16,9 +16,10 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cldiff import layout, locks
 from cldiff.errors import CLDiffError
 from cldiff.files import read_json, read_jsonl, write_json
-from cldiff.workspace import layout, locks, template
+from cldiff.workspace import template
 
 if TYPE_CHECKING:
     from cldiff.collect.records import Outcome

@@ -14,9 +14,10 @@ from dvc.exceptions import DvcException
 from dvc.repo import Repo
 from prefect import get_run_logger
 
+from cldiff import locks
 from cldiff.config import load
 from cldiff.errors import CLDiffError
-from cldiff.workspace import locks, processes
+from cldiff.workspace import processes
 from flows.runner import ANSWER
 
 

@@ -13,9 +13,10 @@ from dvc.stage.cache import RunCacheNotFoundError
 from prefect import flow
 from prefect.deployments import run_deployment
 
+from cldiff import layout, locks
 from cldiff.config import load
 from cldiff.errors import CLDiffError
-from cldiff.workspace import inputs, layout, locks
+from cldiff.workspace import inputs
 from flows.graph import Graph
 
 SENT = ("params.yaml", "dvc.lock")

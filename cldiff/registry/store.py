@@ -12,10 +12,9 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
-from cldiff import registry
+from cldiff import layout, registry
 from cldiff.errors import CLDiffError
 from cldiff.files import atomic
-from cldiff.workspace import layout
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
+from cldiff import layout
 from cldiff.config import Config
 from cldiff.files import read_json, sha256
 from cldiff.training.loop import Progress
-from cldiff.workspace import layout
 
 EVERY = 5
 """Seconds between writes."""

@@ -11,12 +11,12 @@ from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Run
 from mlflow.entities.model_registry import ModelVersion
 
+from cldiff import layout, locks
 from cldiff.config import PARAMS, Config
 from cldiff.evaluation.scores import Scores
 from cldiff.files import read_json, read_jsonl, sha256
 from cldiff.registry import store
 from cldiff.tracking import champion, registry, runs
-from cldiff.workspace import layout, locks
 
 
 def publish(config: Config) -> Iterator[str]:

@@ -13,9 +13,9 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.models import ModelSignature
 from mlflow.types import ParamSchema, ParamSpec, Schema, TensorSpec
 
+from cldiff import layout
 from cldiff.evaluation.scores import Scores
 from cldiff.registry import download
-from cldiff.workspace import layout
 
 
 def register(client: MlflowClient, name: str, run_id: str, scores: Scores, tags: Mapping[str, str]) -> ModelVersion:

@@ -5,10 +5,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from cldiff import config, presets
+from cldiff import config, layout, presets
 from cldiff.errors import CLDiffError
 from cldiff.files import sha256
-from cldiff.workspace import inputs, layout, template
+from cldiff.workspace import inputs, template
 from cldiff.workspace.template import PACKAGE
 
 COPIED_ONCE = (".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitignore", "prefect.toml")

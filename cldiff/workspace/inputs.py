@@ -12,10 +12,10 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from cldiff import layout
 from cldiff.collect.settings import local_inputs
 from cldiff.config import SHIPPED, Config
 from cldiff.errors import CLDiffError
-from cldiff.workspace import layout
 
 SHIPPED_WEIGHTS = "cldiff/weights/x{scale}.safetensors"
 

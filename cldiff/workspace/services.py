@@ -13,9 +13,9 @@ from pathlib import Path
 import dotenv
 import requests
 
-from cldiff import telemetry
+from cldiff import layout, locks, telemetry
 from cldiff.errors import CLDiffError
-from cldiff.workspace import layout, locks, template
+from cldiff.workspace import template
 from cldiff.workspace.processes import running
 
 HOST = "127.0.0.1"
