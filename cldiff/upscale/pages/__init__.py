@@ -1,0 +1,1 @@
+"""The web pages that go with a result. The viewer is built from the same parts."""
