@@ -1,9 +1,10 @@
-# The pipeline's only statement. Prefect reads `meta`: the stage's flow, its work pool, and whether a flow always
-# runs it. data/inputs links to the files that params.yaml names, so that DVC sees them change.
+# The pipeline's only statement. In a stage's `meta`, `code` names the parts of the package that its result follows
+# from; Prefect reads `flow`, `pool` and `always` (whether a flow runs it even when nothing changed).
+# In every run, `check` writes to data/inputs the hashes of that code, and of the files that params.yaml names.
 stages:
   check:
     cmd: python -m cldiff.stages check
-    deps: [params.yaml, cldiff/config.py, cldiff/template, cldiff/workspace/inputs.py]
+    always_changed: true
     outs:
       - data/inputs: {persist: true, cache: false}
     meta: {flow: collect, always: true}
@@ -12,111 +13,81 @@ stages:
     foreach: ${sources}
     do:
       cmd: python -m cldiff.stages crawl ${key}
-      deps: [cldiff/collect, "data/inputs/sources.${key}.path", "data/inputs/sources.${key}.table"]
+      deps: [data/inputs/code.crawl, "data/inputs/sources.${key}", "data/inputs/retries.crawl.${key}"]
       params: ["sources.${key}", collect]
       outs:
         - data/records/${key}: {persist: true}
-      meta: {flow: collect, always: true}
+      meta: &collecting
+        code: [stages/collect.py, collect, settings.py]
+        flow: collect
+        always: true
 
   fetch:
     foreach: ${sources}
     do:
       cmd: python -m cldiff.stages fetch ${key}
-      deps: [cldiff/collect, "data/records/${key}"]
+      deps: [data/inputs/code.fetch, "data/records/${key}", "data/inputs/retries.fetch.${key}"]
       params: ["sources.${key}", collect]
       outs:
         - data/originals/${key}: {persist: true}
-      meta: {flow: collect, always: true}
+      meta: *collecting
 
   dedupe:
     cmd: python -m cldiff.stages dedupe
-    deps:
-      - cldiff/collect/records.py
-      - cldiff/collect/settings.py
-      - cldiff/dataset/select/credits.py
-      - cldiff/dataset/select/duplicates.py
-      - cldiff/dataset/select/fingerprint.py
-      - cldiff/images/srgb.py
-      - cldiff/dataset/select/ledger.py
-      - cldiff/dataset/select/likeness.py
-      - cldiff/dataset/select/matching.py
-      - cldiff/dataset/select/originals.py
-      - cldiff/dataset/select/quality.py
-      - cldiff/dataset/select/review.html
-      - cldiff/dataset/select/review.py
-      - cldiff/dataset/select/settings.py
-      - cldiff/dataset/select/split.py
-      - cldiff/dataset/select/survey.py
-      - cldiff/dataset/select/verdicts.py
-      - cldiff/dataset/select/works.py
-      - data/originals
+    deps: [data/inputs/code.dedupe, data/originals]
     params: [dedupe, sources]
     outs:
       - data/works
       - data/splits.jsonl: {persist: true, cache: false}
-    meta: {flow: prepare}
+    meta:
+      code: [stages/dedupe.py, dataset/select, collect, images, bt601.py, settings.py]
+      flow: prepare
 
   augment:
     cmd: python -m cldiff.stages augment
-    deps:
-      - cldiff/dataset/tiles/augment.py
-      - cldiff/dataset/tiles/bolden.py
-      - cldiff/images/srgb.py
-      - cldiff/dataset/tiles/filter.py
-      - cldiff/dataset/tiles/settings.py
-      - cldiff/dataset/tiles/store.py
-      - data/works/works.jsonl
+    deps: [data/inputs/code.augment, data/works/works.jsonl]
     params: [augment]
     outs: [data/tiles]
-    meta: {flow: prepare}
+    meta:
+      code: [stages/augment.py, dataset/tiles, images, bt601.py, settings.py]
+      flow: prepare
 
   pairs:
     foreach: ${scales}
     do:
       cmd: python -m cldiff.stages pairs ${item}
-      deps:
-        - cldiff/dataset/pairs
-        - cldiff/dataset/tiles/settings.py
-        - cldiff/dataset/tiles/store.py
-        - data/tiles
+      deps: [data/inputs/code.pairs, data/tiles]
       params: [pairs]
       outs: ["data/pairs/x${item}"]
-      meta: {flow: prepare}
+      meta:
+        code: [stages/pairs.py, dataset/pairs, dataset/tiles, images/pixels.py, bt601.py, cubic.py, settings.py]
+        flow: prepare
 
   train:
     matrix: {variant: "${variants}", scale: "${scales}"}
     cmd: python -m cldiff.stages train ${item.variant} ${item.scale}
     deps:
-      - cldiff/dataset/pairs
-      - cldiff/dataset/tiles/store.py
-      - cldiff/model
-      - cldiff/training
-      - data/inputs/variants.${item.variant}.start_from.x${item.scale}
+      - data/inputs/code.train
+      - data/inputs/variants.${item.variant}-x${item.scale}
       - data/pairs/x${item.scale}
       - data/tiles
     params: [train, "variants.${item.variant}"]
     outs: ["data/models/${item.variant}-x${item.scale}"]
     plots:
       - data/plots/${item.variant}-x${item.scale}.training.json: {x: step, y: loss}
-    meta: {flow: train, pool: gpu}
+    meta:
+      code: [stages/train.py, training, model, dataset/pairs, dataset/tiles/store.py, images/pixels.py,
+             bt601.py, cubic.py, settings.py]
+      flow: train
+      pool: gpu
 
   evaluate:
     matrix: {variant: "${variants}", scale: "${scales}"}
     cmd: python -m cldiff.stages evaluate ${item.variant} ${item.scale}
     deps:
-      - cldiff/dataset/pairs
-      - cldiff/dataset/tiles/store.py
-      - cldiff/evaluation/scoring/evaluate.py
-      - cldiff/evaluation/scoring/held_out.py
-      - cldiff/evaluation/scoring/metrics.py
-      - cldiff/evaluation/scoring/perceptual.py
-      - cldiff/evaluation/scoring/pictures.py
-      - cldiff/evaluation/scores.py
-      - cldiff/evaluation/scoring/settings.py
-      - cldiff/model/tensors.py
-      - cldiff/model
-      - data/inputs/evaluate.vgg_weights
-      - data/inputs/variants.${item.variant}.featured
+      - data/inputs/code.evaluate
+      - data/inputs/evaluate
+      - data/inputs/featured.${item.variant}
       - data/models/${item.variant}-x${item.scale}
       - data/pairs/x${item.scale}
       - data/tiles
@@ -125,27 +96,18 @@ stages:
     metrics: ["data/metrics/${item.variant}-x${item.scale}.json"]
     plots:
       - data/plots/${item.variant}-x${item.scale}.json: {template: bar_horizontal, x: psnr, y: image}
-    meta: {flow: evaluate}
+    meta: &scoring
+      code: [stages/score.py, evaluation/scoring, evaluation/scores.py, methods, model, dataset/pairs,
+             dataset/tiles/store.py, images/pixels.py, bt601.py, cubic.py, settings.py]
+      flow: evaluate
 
   baseline:
     matrix: {method: "${baselines}", scale: "${scales}"}
     cmd: python -m cldiff.stages baseline ${item.method} ${item.scale}
     deps:
-      - cldiff/dataset/pairs
-      - cldiff/dataset/tiles/store.py
-      - cldiff/methods/baselines.py
-      - cldiff/evaluation/scoring/evaluate.py
-      - cldiff/evaluation/scoring/held_out.py
-      - cldiff/evaluation/scoring/metrics.py
-      - cldiff/evaluation/scoring/perceptual.py
-      - cldiff/evaluation/scoring/pictures.py
-      - cldiff/evaluation/scores.py
-      - cldiff/evaluation/scoring/settings.py
-      - cldiff/methods/sparse
-      - cldiff/model/tensors.py
-      - cldiff/model
-      - data/inputs/baselines.${item.method}.x${item.scale}
-      - data/inputs/evaluate.vgg_weights
+      - data/inputs/code.baseline
+      - data/inputs/evaluate
+      - data/inputs/baselines.${item.method}-x${item.scale}
       - data/pairs/x${item.scale}
       - data/tiles
     params: [evaluate]
@@ -153,64 +115,41 @@ stages:
     metrics: ["data/metrics/${item.method}-x${item.scale}.json"]
     plots:
       - data/plots/${item.method}-x${item.scale}.json: {template: bar_horizontal, x: psnr, y: image}
-    meta: {flow: evaluate}
+    meta: *scoring
 
   checkpoint:
     foreach: ${checkpoints}
     do:
       cmd: python -m cldiff.stages checkpoint ${key}
-      deps:
-        - ${item}
-        - cldiff/dataset/pairs
-        - cldiff/dataset/tiles/store.py
-        - cldiff/methods/baselines.py
-        - cldiff/methods/published.py
-        - cldiff/evaluation/scoring/evaluate.py
-        - cldiff/evaluation/scoring/held_out.py
-        - cldiff/evaluation/scoring/metrics.py
-        - cldiff/evaluation/scoring/perceptual.py
-        - cldiff/evaluation/scoring/pictures.py
-        - cldiff/evaluation/scores.py
-        - cldiff/evaluation/scoring/settings.py
-        - cldiff/methods/sparse
-        - cldiff/model/tensors.py
-        - cldiff/model
-        - data/inputs/evaluate.vgg_weights
-        - data/pairs
-        - data/tiles
+      deps: [data/inputs/code.checkpoint, data/inputs/evaluate, "data/inputs/checkpoints.${key}", data/pairs, data/tiles]
       params: [evaluate]
       outs: ["data/scores/${key}"]
       metrics: ["data/metrics/${key}.json"]
       plots:
         - data/plots/${key}.json: {template: bar_horizontal, x: psnr, y: image}
-      meta: {flow: evaluate}
+      meta: *scoring
 
   report:
     cmd: python -m cldiff.stages report
-    deps:
-      - cldiff/dataset/pairs
-      - cldiff/dataset/tiles/store.py
-      - cldiff/methods/baselines.py
-      - cldiff/evaluation/scoring/evaluate.py
-      - cldiff/evaluation/scoring/held_out.py
-      - cldiff/evaluation/scoring/metrics.py
-      - cldiff/evaluation/scoring/pictures.py
-      - cldiff/evaluation/report
-      - cldiff/evaluation/scores.py
-      - cldiff/evaluation/scoring/settings.py
-      - cldiff/methods/sparse
-      - cldiff/evaluation/statistics.py
-      - cldiff/model/tensors.py
-      - cldiff/model
-      - cldiff/training/recipe.py
-      - data/scores
-      - data/tiles
+    deps: [data/inputs/code.report, data/scores, data/tiles]
     params: [sources, variants, baselines, checkpoints, scales]
     outs: [data/report]
-    meta: {flow: evaluate}
+    meta:
+      code: [stages/report.py, evaluation, methods, model, training/recipe.py, dataset/pairs, dataset/tiles/store.py,
+             images/pixels.py, bt601.py, cubic.py, settings.py]
+      flow: evaluate
 
   publish:
     cmd: python -m cldiff.stages publish
-    deps: [cldiff/tracking, data/report, data/scores]
+    deps: [data/inputs/code.publish, data/report, data/scores]
     params: [tracking]
-    meta: {flow: evaluate, always: true}
+    meta:
+      code: [stages/publish.py, tracking, registry]
+      flow: evaluate
+      always: true
+
+  summary:
+    cmd: python -m cldiff.stages summary
+    deps: [data/inputs, data/report]
+    params: [sources, collect]
+    meta: {flow: evaluate}

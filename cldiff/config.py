@@ -4,7 +4,7 @@ import difflib
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_type_hints
 
@@ -17,13 +17,12 @@ from cldiff.dataset.pairs.settings import PairSettings
 from cldiff.dataset.select.settings import DedupeSettings
 from cldiff.dataset.tiles.settings import AugmentSettings
 from cldiff.errors import CLDiffError
-from cldiff.evaluation.scoring.settings import BUILT_IN, EvaluateSettings
-from cldiff.layout import scaled
+from cldiff.evaluation.scoring.settings import EvaluateSettings
+from cldiff.layout import PARAMS, scaled
+from cldiff.methods import BUILT_IN, SHIPPED
 from cldiff.settings import Section, merged, within
 from cldiff.training.recipe import Recipe
 
-PARAMS = Path("params.yaml")
-SHIPPED = "shipped"
 KINDS = {get_args(get_type_hints(source)["kind"])[0]: source for source in get_args(Source)}
 
 
@@ -113,8 +112,28 @@ class Config(Section):
         return next(iter(self.variants), None)
 
     @property
+    def uses_shipped(self) -> bool:
+        """Whether any method may have been trained on the shipped models' paintings."""
+        return SHIPPED in self.baselines or any(recipe.start_from for recipe in self.variants.values())
+
+    @property
     def synthetic(self) -> bool:
         return any(source.kind == "sample" for source in self.sources.values())
+
+    def with_weights_from(self, folder: Path) -> "Config":
+        """With each relative path of weights starting at `folder`."""
+
+        def moved(recipe: Recipe) -> Recipe:
+            start = recipe.start_from
+            return replace(recipe, start_from=str(folder / start)) if start and start != SHIPPED else recipe
+
+        vgg = self.evaluate.vgg_weights
+        return replace(
+            self,
+            variants={name: moved(recipe) for name, recipe in self.variants.items()},
+            checkpoints={name: folder / path for name, path in self.checkpoints.items()},
+            evaluate=replace(self.evaluate, vgg_weights=vgg and folder / vgg),
+        )
 
 
 def load(path: Path = PARAMS) -> Config:

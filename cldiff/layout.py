@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+PACKAGE = Path(__file__).resolve().parent
+PARAMS = Path("params.yaml")
 INPUTS = Path("data/inputs")
 RECORDS = Path("data/records")
 ORIGINALS = Path("data/originals")
@@ -25,6 +27,10 @@ def scaled(name: str, scale: int) -> str:
 
 def pairs(scale: int) -> Path:
     return PAIRS / f"x{scale}"
+
+
+def shipped(scale: int) -> Path:
+    return PACKAGE / "weights" / f"x{scale}.safetensors"
 
 
 def root() -> Path:

@@ -81,7 +81,7 @@ def run_stage(name: str, files: dict[str, str]) -> None:
     if locks.is_held("flow"):
         raise CLDiffError("this worker needs a clone of its own: set CLDIFF_WORKSPACE to one")
     with locks.lock("worker"), _borrowed(files):
-        inputs.link(load())
+        inputs.record(inputs.plan(load()), sources=False)
         with ExitStack() as stack:
             graph = Graph(stack)
             if name not in graph.stages:

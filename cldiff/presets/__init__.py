@@ -9,7 +9,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from cldiff.errors import CLDiffError
-from cldiff.workspace.template import TEMPLATE
+from cldiff.template import original
 
 FOLDER = Path(__file__).parent
 REPLACED_WHOLE = ("sources", "variants", "checkpoints")
@@ -38,7 +38,7 @@ def _values(name: str, yaml: YAML) -> Any:
     if name not in names():
         raise CLDiffError(f"there is no preset {name!r}; choose from {', '.join(names())}")
     if name == "demo":
-        return yaml.load(TEMPLATE / "params.yaml")
+        return yaml.load(original("params.yaml"))
     changes = yaml.load(FOLDER / f"{name}.yaml")
     params = _values(changes.pop("extends", "demo"), yaml)
     _overlay(params, changes, REPLACED_WHOLE)

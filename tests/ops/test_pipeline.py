@@ -1,18 +1,15 @@
 """`dvc repro` in a workspace made by an installed wheel."""
 
-import ast
 import csv
 import json
 import shutil
 import sys
 import venv
-from pathlib import Path
 
 import pytest
-from ruamel.yaml import YAML
 
 from cldiff.files import read_json, read_jsonl, sha256
-from tests.ops.workspaces import ROOT, TRAIN, WEIGHTS
+from tests.ops.workspaces import TRAIN, WEIGHTS
 
 PLUMBING = {"errors", "files", "settings", "config", "telemetry", "workspace", "tracking"}
 """These change no stage's result."""
@@ -109,35 +106,3 @@ def test_training_needs_none_of_the_three_tools(workspace, built):
     script = f"{block}; from cldiff.stages import main; main()"
     assert "without live curves" in workspace.run("python", "-c", script, "train", "cldiff", "4")
     assert sha256(workspace / WEIGHTS) == sha256(built / WEIGHTS)
-
-
-def imported(nodes, walk):
-    """The package's files that the imports in `nodes` load, also by way of each other."""
-    found, waiting = set(), list(nodes)
-    while waiting:
-        for statement in walk(waiting.pop()):
-            if isinstance(statement, ast.ImportFrom) and statement.module.startswith("cldiff"):
-                for module in (statement.module, *(f"{statement.module}.{each.name}" for each in statement.names)):
-                    path = Path(module.replace(".", "/"))
-                    plumbing = any(path.is_relative_to(f"cldiff/{name}") for name in PLUMBING)
-                    file = path / "__init__.py" if (ROOT / path).is_dir() else path.with_suffix(".py")
-                    if (ROOT / file).exists() and not plumbing and file not in found:
-                        found.add(file)
-                        waiting.append(ast.parse((ROOT / file).read_text()))
-    return {file for file in found if file.name != "__init__.py"}
-
-
-GRAPH = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]
-
-
-@pytest.mark.parametrize("name", [name for name in GRAPH if name not in ("check", "publish")])
-def test_a_stage_depends_on_exactly_the_code_that_it_imports(name):
-    functions = {
-        node.name: node for node in ast.parse((ROOT / "cldiff/stages.py").read_text()).body if hasattr(node, "name")
-    }
-    called = [functions[node.id] for node in ast.walk(functions[name]) if getattr(node, "id", "").startswith("_")]
-    always, sometimes = (imported([functions[name], *called], walk) for walk in (ast.iter_child_nodes, ast.walk))
-    declared = [Path(dep) for dep in GRAPH[name].get("do", GRAPH[name])["deps"] if dep.startswith("cldiff/")]
-    assert [str(file) for file in always if not any(file.is_relative_to(dep) for dep in declared)] == []
-    assert [str(dep) for dep in declared if not (ROOT / dep).exists()] == []
-    assert [str(dep) for dep in declared if dep.suffix == ".py" and dep not in sometimes] == []

@@ -109,8 +109,8 @@ class Workspace:
                 print(log.read_text())
 
     def stale(self):
-        """The stages whose own settings, code or inputs changed."""
-        return set(json.loads(self.run("dvc", "status", "--json")))
+        """The stages whose own settings, code or inputs changed, as far as `check` has recorded. That one always runs."""
+        return set(json.loads(self.run("dvc", "status", "--json"))) - {"check", "summary"}
 
     def change(self, changes):
         yaml = YAML(typ="safe")
