@@ -25,6 +25,14 @@ def merged(base: Any, changes: Any) -> Any:
     return {**base, **{key: merged(base.get(key), value) for key, value in changes.items()}}
 
 
+def with_variants(params: dict[str, Any]) -> dict[str, Any]:
+    """params.yaml with each variant laid over `train`."""
+    if not isinstance(variants := params.get("variants"), dict):
+        return params
+    recipes = {name: merged(params.get("train"), {} if own is None else own) for name, own in variants.items()}
+    return params | {"variants": recipes}
+
+
 def from_plain(kind: Any, value: Any) -> Any:
     """A section from mappings and lists whose limits were checked before."""
     if isinstance(kind, type) and is_dataclass(kind):

@@ -15,7 +15,11 @@ class Architecture(Section):
     blocks: tuple[int, ...]
     refiner_widths: tuple[int, ...] = within(min_length=1, max_length=5)
     refiner_blocks: tuple[int, ...]
+    refiner: Literal["output", "input"] = "input"
+    """The resolution at which the refiner works."""
     attention: Attention
+    timesteps: int = within(ge=1, le=10_000, default=2000)
+    """T, of a pixel network."""
     sampling_steps: int = within(ge=1, le=10_000)
     texture: float = within(ge=0, le=1)
 
@@ -32,3 +36,5 @@ class Architecture(Section):
                 raise ValueError(f"{prefix}blocks must be from 1 to 32")
         if self.kind == "pixel" and any(width % 16 for width in self.widths):
             raise ValueError("widths of a pixel network must be multiples of 16, its number of norm groups")
+        if self.kind == "pixel" and self.sampling_steps > self.timesteps:
+            raise ValueError(f"sampling_steps must be at most timesteps, which is {self.timesteps}")

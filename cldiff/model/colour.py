@@ -8,7 +8,7 @@ from cldiff.bt601 import BLUE, GREEN, RED
 
 def luma(rgb: Tensor) -> Tensor:
     red, green, blue = rgb.chunk(3, 1)
-    return RED * red + GREEN * green + BLUE * blue
+    return (RED * red).add_(green, alpha=GREEN).add_(blue, alpha=BLUE)
 
 
 def to_luma_chroma(rgb: Tensor) -> Tensor:
@@ -18,6 +18,5 @@ def to_luma_chroma(rgb: Tensor) -> Tensor:
     return torch.cat([y, red - y, blue - y], 1)
 
 
-def to_rgb(planes: Tensor) -> Tensor:
-    y, red, blue = planes.chunk(3, 1)
-    return torch.cat([y + red, y - RED / GREEN * red - BLUE / GREEN * blue, y + blue], 1)
+def to_rgb(y: Tensor, red: Tensor, blue: Tensor) -> Tensor:
+    return torch.cat([y + red, y.sub(red, alpha=RED / GREEN).sub_(blue, alpha=BLUE / GREEN), y + blue], 1)

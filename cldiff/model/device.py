@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import torch
 
@@ -38,8 +39,14 @@ def autocast(device: torch.device, precision: torch.dtype) -> torch.autocast:
 
 @contextmanager
 def exact_inference() -> Iterator[None]:
-    """Keep CUDA convolutions repeatable, and from TensorFloat-32, which would round a 16-bit scan to 11 bits."""
-    with torch.no_grad(), torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+    """Keep convolutions repeatable, and from TensorFloat-32, which would round a 16-bit scan to 11 bits."""
+    backends: Any = torch.backends
+    wanted = [(backends.cudnn, "deterministic", True), (backends.cudnn, "benchmark", False)]
+    wanted += [(backend.conv, "fp32_precision", "ieee") for backend in (backends.cudnn, backends.mkldnn)]
+    with ExitStack() as stack, torch.no_grad():
+        for owner, name, value in wanted:
+            stack.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, value)
         yield
 
 

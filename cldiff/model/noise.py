@@ -1,5 +1,6 @@
 """Gaussian noise that is a function of the position in the image, so that every tiling sees the same field."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +9,16 @@ from torch import Tensor
 
 BLOCK = 64
 
+Noise = Callable[[int, Tensor, int], Tensor]
+"""From a number of channels, the input that they lie under and the number of the draw, to Gaussian noise."""
+
 
 @dataclass(frozen=True)
 class NoiseField:
     seed: int
     origin: tuple[int, int] = (0, 0)
 
-    def draw(self, channels: int, like: Tensor, index: int = 0) -> Tensor:
+    def __call__(self, channels: int, like: Tensor, index: int = 0) -> Tensor:
         """The field's `index`th draw under the tile `like`. Every image of a batch gets the same one."""
         batch, _, height, width = like.shape
         top, left = self.origin

@@ -7,11 +7,12 @@ from torch import Tensor
 
 from cldiff.model.architecture import Architecture
 from cldiff.model.network import Network
-from cldiff.model.noise import NoiseField
+from cldiff.model.noise import Noise
 
 
 class LightSwinIR(Network):
     align = multiple = 8
+    margin = 32
 
     def __init__(self, architecture: Architecture, scale: int) -> None:
         from spandrel.architectures.SwinIR import SwinIR
@@ -30,13 +31,9 @@ class LightSwinIR(Network):
             upsampler="pixelshuffledirect",
         )
 
-    @property
-    def margin(self) -> int:
-        return 32
-
     def predict(self, low: Tensor) -> Tensor:
         with self.reduced_precision(low):
             return self.body(low).float()
 
-    def states(self, low: Tensor, texture: float, noise: NoiseField, *, every: bool) -> Iterator[Tensor]:
+    def states(self, low: Tensor, texture: float, noise: Noise, *, every: bool) -> Iterator[Tensor]:
         yield self.predict(low)

@@ -8,8 +8,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 
+def to_float(pixels: Tensor) -> Tensor:
+    """Batch x height x width x 3 in 8 bits, to batch x 3 x height x width in 0..1."""
+    return pixels.permute(0, 3, 1, 2) / 255
+
+
 def to_tensor(images: Sequence[NDArray[np.uint8]]) -> Tensor:
-    return torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2).contiguous() / 255
+    return to_float(torch.from_numpy(np.stack(images))).contiguous()
 
 
 def to_pixels(batch: Tensor) -> list[NDArray[np.uint8]]:

@@ -21,6 +21,20 @@ def conv(inputs: int, outputs: int, gain: float = 1.0) -> nn.Conv2d:
     return layer
 
 
+def channels_last(x: Tensor) -> Tensor:
+    return x.contiguous(memory_format=torch.channels_last)
+
+
+def _down(fine: int, coarse: int, smooth: bool) -> nn.Module:
+    return nn.Sequential(nn.AvgPool2d(2), nn.Conv2d(fine, coarse, 1)) if smooth else nn.Conv2d(fine, coarse, 2, 2)
+
+
+def _up(coarse: int, fine: int, smooth: bool) -> nn.Module:
+    if smooth:
+        return nn.Sequential(nn.Conv2d(coarse, fine, 1), nn.Upsample(scale_factor=2, mode="bilinear"))
+    return nn.ConvTranspose2d(coarse, fine, 2, 2)
+
+
 class LevelEmbedding(nn.Module):
     """Fourier features of the noise level, which conditions the network in the place of the step number."""
 
@@ -44,10 +58,17 @@ class Block(nn.Module):
         self.attention = nn.Identity() if attention == "none" else EnergyAttention(width, attention, windows)
 
     def forward(self, x: Tensor, embedding: Tensor | None) -> Tensor:
-        h = self.first(self.norm(x))
-        if self.level is not None:
-            gain, shift = self.level(embedding)[:, :, None, None].chunk(2, 1)
-            h = torch.addcmul(shift, h, 1 + gain)
+        h = self.norm(x)
+        if self.level is None:
+            h = self.first(h)
+        else:
+            gain, shift = self.level(embedding).float()[:, :, None, None].chunk(2, 1)
+            if gain.shape[0] == 1:  # one noise level for the whole batch, which folds into the convolution
+                bias = (self.first.bias * (1 + gain.flatten())).add_(shift.flatten())
+                h = F.conv2d(h, self.first.weight * (1 + gain.transpose(0, 1)), bias, padding=1)
+            else:
+                h = self.first(h)
+                h = torch.addcmul(shift.to(h.dtype), h, (1 + gain).to(h.dtype))
         return self.attention(self.second(F.silu(h, inplace=True))).add_(x)
 
 
@@ -63,7 +84,9 @@ class UNet(nn.Module):
         *,
         conditioned: bool = False,
         groups: int = 0,
+        smooth: bool = False,
     ) -> None:
+        """With `smooth`, levels are joined by fixed filters, which treat all positions nearly alike."""
         super().__init__()
         coarsest = len(widths) - 1
 
@@ -79,8 +102,8 @@ class UNet(nn.Module):
         self.embed = LevelEmbedding() if conditioned else None
         self.encoder = nn.ModuleList(stack(level) for level in range(coarsest + 1))
         self.decoder = nn.ModuleList(stack(level) for level in range(coarsest))
-        self.down = nn.ModuleList(nn.Conv2d(fine, coarse, 2, 2) for fine, coarse in pairwise(widths))
-        self.up = nn.ModuleList(nn.ConvTranspose2d(coarse, fine, 2, 2) for fine, coarse in pairwise(widths))
+        self.down = nn.ModuleList(_down(fine, coarse, smooth) for fine, coarse in pairwise(widths))
+        self.up = nn.ModuleList(_up(coarse, fine, smooth) for fine, coarse in pairwise(widths))
 
     def forward(self, x: Tensor, rho: Tensor | None = None) -> Tensor:
         embedding = None if self.embed is None else self.embed(rho)

@@ -3,10 +3,12 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 import torch
 from safetensors import SafetensorError, safe_open
+from torch import Tensor
 
 from cldiff.errors import CLDiffError
 from cldiff.files import atomic
@@ -14,7 +16,7 @@ from cldiff.model.device import best_device, best_precision
 from cldiff.model.kinds import Architecture, Network, build
 from cldiff.settings import from_plain
 
-FORMAT = 1
+FORMAT = 2
 KEY = "cldiff"
 
 
@@ -41,16 +43,29 @@ def is_ours(path: Path) -> bool:
         return False
 
 
+def _from_format_1(architecture: dict[str, Any], tensors: dict[str, Tensor]) -> None:
+    """Its pixel networks were trained at their sampling steps, and its predictors have no slopes of chroma."""
+    if architecture["kind"] == "pixel":
+        architecture["timesteps"] = architecture["sampling_steps"]
+    if architecture["kind"] == "refine":
+        for name, axis, share in (("stem.weight", 1, 3), ("head.weight", 0, 2), ("head.bias", 0, 2)):
+            old = tensors[f"predictor.{name}"]
+            tensors[f"predictor.{name}"] = torch.cat([old, 0 * old.chunk(share, axis)[0]], axis)
+
+
 def load(path: Path, device: torch.device | None = None, precision: torch.dtype | None = None) -> Network:
     """The network, ready to enlarge: by default on the best device, in the precision that is fastest there."""
     try:
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})[KEY])
-        if header["format"] != FORMAT:
-            raise CLDiffError(f"{path} has weights format {header['format']}; this CLDiff reads format {FORMAT}")
+        if header["format"] not in (1, FORMAT):
+            raise CLDiffError(f"{path} has weights format {header['format']}; this CLDiff reads up to format {FORMAT}")
+        tensors = safetensors.torch.load_file(path)
+        if header["format"] == 1:
+            _from_format_1(header["architecture"], tensors)
         with torch.random.fork_rng(devices=[]):
             network = build(from_plain(Architecture, header["architecture"]), header["scale"])
-        network.load_state_dict(dict(network.named_buffers()) | safetensors.torch.load_file(path))
+        network.load_state_dict(dict(network.named_buffers()) | tensors)
     except (SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise CLDiffError(f"{path} cannot be read as CLDiff weights: {error}") from error
     device = device or best_device()

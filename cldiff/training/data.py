@@ -6,13 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from cldiff.dataset.tiles import store
-from cldiff.model import colour
-from cldiff.model.refine import JPEG_BLOCK
+from cldiff.model import colour, filters
+from cldiff.model.predictor import JPEG_BLOCK
+from cldiff.model.tensors import to_float
 from cldiff.training.harsh import harshen
 from cldiff.training.recipe import Phase, Predict
+
+SEAL_DETAIL = 0.03
+"""The most that red strokes add to a patch's detail. Seals are a small part of a tile, and would seldom be drawn."""
 
 
 class Batch(NamedTuple):
@@ -22,22 +25,20 @@ class Batch(NamedTuple):
     """Uniform in 0..1: the place in the diffusion's schedule."""
     noise: Tensor
     """Gaussian, shaped like `high`."""
-
-
-def to_float(pixels: Tensor) -> Tensor:
-    """Batch x height x width x 3 in 8 bits, to batch x 3 x height x width in 0..1."""
-    return pixels.permute(0, 3, 1, 2) / 255
+    chance: Tensor
+    """Eight uniform numbers for each pair, for the objective's own random choices."""
 
 
 def _by_detail(patches: Tensor, shape: tuple[int, int], random: np.random.Generator) -> Tensor:
     """One index from each row of random candidates, with a chance in proportion to the patch's fine detail."""
-    rows, luck = (
+    rows, waits = (
         torch.from_numpy(x).to(patches.device)
         for x in (random.integers(len(patches), size=shape), random.standard_exponential(shape, np.float32))
     )
-    plane = colour.luma(to_float(patches[rows.flatten()]))
-    detail = (plane[..., 1:-1, 1:-1] - F.avg_pool2d(plane, 3, 1)).std((1, 2, 3))
-    return rows.gather(1, (detail.view(shape) / luck).argmax(1, keepdim=True))[:, 0]
+    planes = colour.to_luma_chroma(to_float(patches[rows.flatten()])).contiguous()
+    luma, red, blue = (planes - filters.blur(planes, 1)).std((2, 3)).unbind(1)
+    detail = luma + (2 * (red - blue)).clamp(0, SEAL_DETAIL)
+    return rows.gather(1, (detail.view(shape) / waits).argmax(1, keepdim=True))[:, 0]
 
 
 class Pairs:
@@ -75,7 +76,8 @@ class Pairs:
         # Stratified, so that every batch covers the schedule.
         time = (torch.arange(count, device=self.device) + random.random()) / count
         noise = torch.randn(count, 3, side, side, generator=generator, device=self.device)
+        chance = torch.rand(count, 8, generator=generator, device=self.device)
         for row, place in enumerate(range(count)[share]):
             if (own := np.random.default_rng([seed, step, 1 + place])).random() < harsh:
                 low[row], high[row] = harshen(low[row, None], high[row, None], own)
-        return Batch(low, high, time[share], noise[share])
+        return Batch(low, high, time[share], noise[share], chance[share])

@@ -1,4 +1,4 @@
-"""The network that judges samples during polishing. It is not used in the evaluation, or kept in the weights."""
+"""The feature network of polishing. It is not used in the evaluation, or kept in the weights."""
 
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from torch.nn import functional as F
 from cldiff.errors import CLDiffError
 
 RESNET = "timm/resnet18.tv_in1k"
+STAGE_WIDTHS = (64, 128, 256)
 STAGE_WEIGHTS = (0.5, 1.0, 2.0)
 """The early stages alone reward blur, and the later ones strokes."""
 
@@ -23,8 +24,8 @@ def resnet_file() -> Path:
         raise CLDiffError(f"train.polish.perceptual needs {RESNET} from huggingface.co: {error}") from error
 
 
-class FeatureDistance(nn.Module):
-    """The distance between unit-length features of the first three stages of ResNet-18."""
+class Features(nn.Module):
+    """Unit-length features of the first three stages of ResNet-18."""
 
     def __init__(self, file: Path) -> None:
         from torchvision.models import resnet18
@@ -38,10 +39,11 @@ class FeatureDistance(nn.Module):
         self.stages = nn.ModuleList([first, resnet.layer2, resnet.layer3])
         self.eval().requires_grad_(False)
 
-    def features(self, rgb: Tensor) -> list[Tensor]:
+    def forward(self, rgb: Tensor) -> list[Tensor]:
         x = ((rgb - 0.45) / 0.226).contiguous(memory_format=torch.channels_last)
         return [F.normalize((x := stage(x)).float(), dim=1, eps=1e-3) for stage in self.stages]
 
-    def forward(self, image: Tensor, truth: Tensor) -> Tensor:
-        stages = zip(STAGE_WEIGHTS, self.features(image), self.features(truth), strict=True)
-        return torch.stack([weight * (a - b).square().sum(1).mean() for weight, a, b in stages]).sum()
+
+def distance(ours: list[Tensor], theirs: list[Tensor]) -> Tensor:
+    stages = zip(STAGE_WEIGHTS, ours, theirs, strict=True)
+    return torch.stack([weight * (a - b).square().sum(1).mean() for weight, a, b in stages]).sum()

@@ -15,8 +15,8 @@ from cldiff.model import resample
 
 def harshen(low: Tensor, high: Tensor, random: np.random.Generator) -> tuple[Tensor, Tensor]:
     """One pair, each 1 x 3 x side x side."""
-    if random.random() < 0.3:
-        harsh = low + random.uniform(0.5, 4) * (low - F.avg_pool2d(low, 3, 1, 1, count_include_pad=False))
+    if random.random() < 0.15:
+        harsh = low + random.uniform(2.5, 5) * (low - F.avg_pool2d(low, 3, 1, 1, count_include_pad=False))
     else:
         harsh = low
         for _ in range(random.integers(1, 3)):

@@ -3,45 +3,40 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from cldiff.model.network import Network
-from cldiff.model.pixel import PixelDiffusion
-from cldiff.model.refine import PredictAndRefine
-from cldiff.model.swinir import LightSwinIR
 from cldiff.training import objectives
 from cldiff.training.checkpoint import Checkpoint
 from cldiff.training.data import Batch
+from cldiff.training.objectives import Terms
 from cldiff.training.optimizer import optimizers
 from cldiff.training.polish import PolishSamples
 from cldiff.training.recipe import Recipe
 
-
-def objective(network: Network, phase: str, recipe: Recipe) -> nn.Module:
-    """It unfreezes the weights that it trains."""
-    network.requires_grad_(False).zero_grad()
-    if isinstance(network, PixelDiffusion):
-        return objectives.DiffusePixels(network)
-    if isinstance(network, LightSwinIR):
-        return objectives.PredictSwinIR(network)
-    assert isinstance(network, PredictAndRefine)
-    if phase == "polish":
-        return PolishSamples(network, recipe.polish)
-    return objectives.Predict(network) if phase == "predict" else objectives.DiffuseResidual(network)
+OBJECTIVES: dict[tuple[str, str], Callable[[Any, Recipe], objectives.Objective]] = {
+    ("refine", "predict"): objectives.PredictMean,
+    ("refine", "diffuse"): objectives.DiffuseResidual,
+    ("refine", "polish"): PolishSamples,
+    ("pixel", "diffuse"): objectives.DiffusePixels,
+    ("swinir", "predict"): objectives.PredictSwinIR,
+}
 
 
 class Learner:
     def __init__(self, network: Network, phase: str, recipe: Recipe) -> None:
         torch.manual_seed(recipe.seed)
         self.phase, self.anneal = recipe.phases()[phase], recipe.anneal
-        self.objective = objective(network, phase, recipe)
+        network.requires_grad_(False).zero_grad()
+        self.objective = OBJECTIVES[network.architecture.kind, phase](network, recipe)
         self.trained: list[Tensor] = [value for value in self.objective.parameters() if value.requires_grad]
         self.averages = [value.detach().clone() for value in self.trained]
         self.optimizers = optimizers(self.objective, recipe.optimizer, network.precision)
-        self.forward: Callable[[Batch], objectives.Terms] = self.objective
+        self.forward: Callable[[Batch], Terms] = self.objective
         if torch.distributed.is_initialized():
             self.forward = DistributedDataParallel(self.objective)
         if recipe.compile and network.device.type == "cuda":
@@ -52,7 +47,7 @@ class Learner:
         warm_up = min(200, self.phase.steps / 20)
         return self.phase.rate * (min((step + 1) / warm_up, 1 - step / self.phase.steps) if self.anneal else 1)
 
-    def step(self, batch: Batch, step: int) -> objectives.Terms:
+    def step(self, batch: Batch, step: int) -> Terms:
         """`step` counts from 0 within the phase."""
         for value in self.trained:
             value.grad = None

@@ -1,8 +1,7 @@
 """The training loop: each phase in turn, with logging, validation and checkpoints."""
 
+import math
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -10,6 +9,7 @@ from torch import Tensor
 
 from cldiff.errors import CLDiffError
 from cldiff.model.network import Network
+from cldiff.progress import Progress, Report
 from cldiff.training.checkpoint import Checkpoint
 from cldiff.training.data import Pairs
 from cldiff.training.learner import Learner
@@ -17,30 +17,35 @@ from cldiff.training.recipe import Recipe
 from cldiff.training.validation import Validation
 
 CHECKPOINT_SECONDS = 30
+CHECKPOINT_SHARE = 0.015
+"""Of training time, at most. A large network is saved less often."""
 LOGS_A_PHASE = 100
 LONGEST_LOG_GAP = 200
 
 
-@dataclass(frozen=True)
-class Progress:
-    step: int
-    total: int
-    phase: str
-    metrics: dict[str, float]
+class OutOfTime(Exception):
+    """The run has stopped at its deadline, and its checkpoint is written."""
 
 
-Report = Callable[[Progress], None]
+def fit(
+    network: Network,
+    recipe: Recipe,
+    pairs: Pairs,
+    validate: Validation,
+    path: Path,
+    report: Report,
+    deadline: float = math.inf,
+) -> Checkpoint:
+    """Train `network` in place, from the checkpoint at `path` if there is one. It ends with its averaged weights.
 
-
-def fit(network: Network, recipe: Recipe, pairs: Pairs, validate: Validation, path: Path, report: Report) -> Checkpoint:
-    """Train `network` in place, from the checkpoint at `path` if there is one. It ends with its averaged weights."""
+    `deadline` is a time on the monotonic clock.
+    """
     state = Checkpoint.load(path)
     rank, world = 0, 1
     if torch.distributed.is_initialized():
         rank, world = torch.distributed.get_rank(), torch.distributed.get_world_size()
     total, end = sum(phase.steps for phase in recipe.phases().values()), 0
-    saved = time.monotonic()
-    started = saved - state.seconds
+    started, due = time.monotonic() - state.seconds, time.monotonic() + CHECKPOINT_SECONDS
     for name, phase in recipe.phases().items():
         start, end = end, end + phase.steps
         if state.step > end:
@@ -70,13 +75,16 @@ def fit(network: Network, recipe: Recipe, pairs: Pairs, validate: Validation, pa
             metrics = dict(zip(terms, means.tolist(), strict=True))
             if state.step in validations:
                 with learner.averaged():
-                    metrics |= validate(network, name)
+                    metrics |= validate(network, name, learner.objective)
             state.history.append({"step": state.step, "phase": name, **metrics})
-            if state.step in validations or time.monotonic() - saved > CHECKPOINT_SECONDS:
-                state.tensors, state.seconds = learner.state(), time.monotonic() - started
+            now = time.monotonic()
+            if now > min(due, deadline) or state.step in validations:
+                state.tensors, state.seconds = learner.state(), now - started
                 state.save(path)
-                saved = time.monotonic()
+                due = time.monotonic() + max(CHECKPOINT_SECONDS, (time.monotonic() - now) / CHECKPOINT_SHARE)
             report(Progress(state.step, total, name, metrics))
+            if now > deadline and state.step < total:
+                raise OutOfTime
         learner.adopt_average()
     return state
 

@@ -8,12 +8,22 @@ from torch.nn import functional as F
 
 from cldiff.model import colour
 from cldiff.model.pixel import PixelDiffusion
-from cldiff.model.refine import PredictAndRefine, Prediction
+from cldiff.model.refine import PredictAndRefine
+from cldiff.model.refiners import Guide
 from cldiff.model.schedule import diffuse, velocity
 from cldiff.model.swinir import LightSwinIR
 from cldiff.training.data import Batch
+from cldiff.training.recipe import Recipe
+from cldiff.training.rotation import rotated
 
 Terms = dict[str, Tensor]
+CHROMA_WEIGHT = 0.25
+
+
+class Objective(nn.Module):
+    """It unfreezes the weights that it trains."""
+
+    momentum = 0.95
 
 
 def log_error(error: Tensor, floor: float = 1e-4) -> Tensor:
@@ -22,28 +32,29 @@ def log_error(error: Tensor, floor: float = 1e-4) -> Tensor:
 
 
 def distortion(error: Tensor) -> Tensor:
-    """Of an RGB error, with the colour differences weighted below luma."""
-    y, red, blue = colour.to_luma_chroma(error).chunk(3, 1)
-    return log_error((y.square() + 0.25 * (red.square() + blue.square()) + 1e-12).sqrt()).mean()
+    """Of an RGB error. Chroma has a term of its own, since beside luma's its error would count for nothing."""
+    planes = colour.to_luma_chroma(error).chunk(3, 1)
+    return (log_error(planes[0]) + CHROMA_WEIGHT * log_error(torch.cat(planes[1:], 1), 5e-5)).mean()
 
 
-class Predict(nn.Module):
+class PredictMean(Objective):
     """The mean by its distortion, and the deviation by the Gaussian likelihood of what the mean leaves."""
 
-    def __init__(self, network: PredictAndRefine) -> None:
+    def __init__(self, network: PredictAndRefine, recipe: Recipe) -> None:
         super().__init__()
         self.network = network
         network.predictor.requires_grad_(True)
 
     def forward(self, batch: Batch) -> Terms:
-        mean, deviation, _ = self.network.predict(batch.low)
+        prediction = self.network.predict(batch.low)
+        mean, deviation = prediction.mean, prediction.deviation
         error = F.pixel_unshuffle(batch.high, self.network.scale) - mean
         likelihood = (deviation.log() + 0.5 * (colour.luma(error.detach()) / deviation).square()).mean()
         return {"loss": distortion(error) + 0.05 * likelihood}
 
 
-class PredictSwinIR(nn.Module):
-    def __init__(self, network: LightSwinIR) -> None:
+class PredictSwinIR(Objective):
+    def __init__(self, network: LightSwinIR, recipe: Recipe) -> None:
         super().__init__()
         self.network = network.requires_grad_(True)
 
@@ -51,36 +62,38 @@ class PredictSwinIR(nn.Module):
         return {"loss": distortion(batch.high - self.network.predict(batch.low))}
 
 
-class DiffuseResidual(nn.Module):
+class DiffuseResidual(Objective):
     """The refiner learns the velocity of the scaled luma residual. The predictor stays as it is."""
 
-    def __init__(self, network: PredictAndRefine) -> None:
+    def __init__(self, network: PredictAndRefine, recipe: Recipe) -> None:
         super().__init__()
         self.network = network
         network.refiner.requires_grad_(True)
 
-    def residual(self, batch: Batch) -> tuple[Prediction, Tensor]:
-        prediction = self.network.predict(batch.low)
-        error = colour.luma(F.pixel_unshuffle(batch.high, self.network.scale) - prediction.mean)
-        return prediction, error / prediction.deviation
-
-    def velocity_error(self, residual: Tensor, context: Tensor, batch: Batch) -> Tensor:
-        rho = (batch.time * math.pi / 2).cos().square().view(-1, 1, 1, 1)
-        noise = F.pixel_unshuffle(batch.noise[:, :1], self.network.scale)
-        estimate = self.network.velocity(diffuse(residual, rho, noise), rho, context)
-        return F.mse_loss(estimate, velocity(residual, rho, noise))
+    def example(self, batch: Batch) -> tuple[Guide, Tensor]:
+        """What the refiner is given, and the luma that the prediction lacks."""
+        guide = self.network.guide(batch.low)
+        residual = colour.luma(batch.high - guide.mean)
+        if not self.network.refiner.rotatable:
+            return guide, residual
+        planes = rotated(torch.cat([guide.mean, guide.deviation.log(), residual], 1), batch.chance[:, :4])
+        mean, log_deviation, residual = planes.split((3, 1, 1), 1)
+        return guide._replace(mean=mean, deviation=log_deviation.exp()), residual
 
     def forward(self, batch: Batch) -> Terms:
-        prediction, residual = self.residual(batch)
-        return {"loss": self.velocity_error(residual, self.network.context(prediction), batch)}
+        guide, residual = self.example(batch)
+        x0, noise = residual / guide.deviation, batch.noise[:, :1]
+        rho = (batch.time * math.pi / 2).cos().square().view(-1, 1, 1, 1)
+        estimate = self.network.velocity(diffuse(x0, rho, noise), rho, self.network.condition(guide))
+        return {"loss": F.mse_loss(estimate, velocity(x0, rho, noise))}
 
 
-class DiffusePixels(nn.Module):
+class DiffusePixels(Objective):
     """Eq. 10: the L1 error of the predicted noise."""
 
     rho: Tensor
 
-    def __init__(self, network: PixelDiffusion) -> None:
+    def __init__(self, network: PixelDiffusion, recipe: Recipe) -> None:
         super().__init__()
         self.network = network.requires_grad_(True)
         self.register_buffer("rho", torch.tensor(network.schedule.rho[1:], device=network.device), persistent=False)

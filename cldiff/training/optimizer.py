@@ -5,7 +5,8 @@ from collections import defaultdict
 import torch
 from torch import Tensor, nn
 
-MOMENTUM = 0.95
+from cldiff.training.objectives import Objective
+
 DECAY = 0.05
 
 
@@ -21,12 +22,12 @@ def orthogonalise(matrices: Tensor) -> Tensor:
 class Muon(torch.optim.Optimizer):
     """Unlike torch's, it takes convolutions, and treats all weights of one shape in one batch."""
 
-    def __init__(self, weights: list[nn.Parameter], precision: torch.dtype) -> None:
+    def __init__(self, weights: list[nn.Parameter], precision: torch.dtype, momentum: float) -> None:
         shapes = defaultdict(list)
         for weight in weights:
             shapes[weight.shape].append(weight)
         super().__init__([{"params": group} for group in shapes.values()], {"lr": 0.0})
-        self.precision = precision
+        self.precision, self.momentum = precision, momentum
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
@@ -36,8 +37,8 @@ class Muon(torch.optim.Optimizer):
             state = self.state[weights[0]]
             if not state:
                 state["momentum"] = torch.zeros_like(gradient)
-            momentum = state["momentum"].lerp_(gradient, 1 - MOMENTUM)
-            direction = gradient.lerp_(momentum, MOMENTUM).to(self.precision).flatten(2)
+            momentum = state["momentum"].lerp_(gradient, 1 - self.momentum)
+            direction = gradient.lerp_(momentum, self.momentum).to(self.precision).flatten(2)
             rows, columns = direction.shape[1:]
             update = orthogonalise(direction) if rows <= columns else orthogonalise(direction.mT).mT
             updates = update.reshape(gradient.shape).float()
@@ -48,7 +49,7 @@ class Muon(torch.optim.Optimizer):
             torch._foreach_add_(weights, updates.unbind(), alpha=-group["lr"] * 0.2 * max(rows, columns) ** 0.5)
 
 
-def optimizers(module: nn.Module, kind: str, precision: torch.dtype) -> list[torch.optim.Optimizer]:
+def optimizers(module: Objective, kind: str, precision: torch.dtype) -> list[torch.optim.Optimizer]:
     trained = {name: value for name, value in module.named_parameters() if value.requires_grad}
     hidden = {
         name: value
@@ -56,5 +57,5 @@ def optimizers(module: nn.Module, kind: str, precision: torch.dtype) -> list[tor
         if kind == "muon" and "body" in name and value.ndim > 1 and min(value.shape[:2]) >= 16
     }
     rest = [value for name, value in trained.items() if name not in hidden]
-    adam = torch.optim.Adam(rest, betas=(0.9, 0.99 if hidden else 0.999), fused=True)
-    return [adam, Muon(list(hidden.values()), precision)] if hidden else [adam]
+    adam = torch.optim.Adam(rest, betas=(min(module.momentum, 0.9), 0.99 if hidden else 0.999), fused=True)
+    return [adam, Muon(list(hidden.values()), precision, module.momentum)] if hidden else [adam]

@@ -1,10 +1,20 @@
 """The `train` section of params.yaml."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 from cldiff.model.architecture import Architecture
 from cldiff.settings import Section, within
+
+PHASES = {"refine": ("predict", "diffuse", "polish"), "pixel": ("diffuse",), "swinir": ("predict",)}
+REFINER = ("refiner", "refiner_widths", "refiner_blocks")
+UNREAD = {
+    "refine": ("timesteps",),
+    "pixel": REFINER,
+    "swinir": (*REFINER, "widths", "blocks", "attention", "timesteps", "sampling_steps"),
+}
+"""The settings of `network` that each kind has no use for."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,12 +36,15 @@ class Predict(Phase):
 class Polish(Phase):
     perceptual: float = within(ge=0)
     fidelity: float = within(ge=0)
+    adversarial: float = within(ge=0, default=1.0)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe(Section):
     seed: int = within(ge=0, lt=2**32)
     start_from: str | None
+    reuse: Literal["all", "predictor"] = "all"
+    """Of `start_from`. With `predictor`, a new refiner is built as `network` describes it."""
     network: Architecture
     predict: Predict
     diffuse: Phase
@@ -46,8 +59,31 @@ class Recipe(Section):
     def __post_init__(self) -> None:
         if not self.phases():
             raise ValueError(f"a {self.network.kind} network has no steps to train for")
+        if self.reuse == "predictor" and (self.start_from is None or self.network.kind != "refine"):
+            raise ValueError("reuse: predictor needs start_from, and a refine network")
 
     def phases(self) -> dict[str, Phase]:
         """Those that this kind of network has and that have steps, in order."""
-        names = {"refine": ("predict", "diffuse", "polish"), "pixel": ("diffuse",), "swinir": ("predict",)}
-        return {name: getattr(self, name) for name in names[self.network.kind] if getattr(self, name).steps}
+        return {name: getattr(self, name) for name in PHASES[self.network.kind] if getattr(self, name).steps}
+
+    def check_against(self, train: "Recipe") -> None:
+        """Refuse a variant's change to `train` that would have no effect, and so report a false "no difference"."""
+        ours, theirs = asdict(self), asdict(train)
+        for section, key, reason in self._idle():
+            if ours[section][key] != theirs[section][key]:
+                raise ValueError(f"{section}.{key} would have no effect, because {reason}")
+
+    def _idle(self) -> Iterator[tuple[str, str, str]]:
+        """The settings that this recipe does not read, each with its section and the reason."""
+        kind = self.network.kind
+        for key in UNREAD[kind]:
+            yield "network", key, f"a {kind} network has no such part"
+        if self.start_from is not None:
+            for key in asdict(self.network):
+                if key != "kind" and (self.reuse == "all" or key in ("widths", "blocks")):
+                    yield "network", key, "the weights in start_from bring their own network"
+        for name in PHASES["refine"]:
+            if name not in self.phases():
+                for key, value in asdict(getattr(self, name)).items():
+                    if key != "steps" or value:
+                        yield name, key, "that phase does not run"

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
+import numpy as np
 import torch
-from torch import Tensor
 
 from cldiff.dataset.pairs.degrade import INPUTS
 from cldiff.dataset.tiles.store import read_png
-from cldiff.model import colour
+from cldiff.images.pixels import luma, psnr
 from cldiff.model.network import Network
-from cldiff.model.pixel import PixelDiffusion
-from cldiff.training.data import Batch, to_float
-from cldiff.training.objectives import DiffusePixels
+from cldiff.model.tensors import to_pixels, to_tensor
+from cldiff.training.data import Batch
+from cldiff.training.objectives import Objective
 
 MOST_IMAGES = 16
 
@@ -19,44 +19,31 @@ MOST_IMAGES = 16
 class Validation:
     def __init__(self, tiles: Path, pairs: Path) -> None:
         names = sorted(path.name for path in (tiles / "val").glob("*.png"))[:MOST_IMAGES]
-
-        def read(folder: Path) -> list[Tensor]:
-            return [to_float(torch.from_numpy(read_png(folder / name))[None]) for name in names]
-
-        self.truths = read(tiles / "val")
-        self.inputs = {kind: read(pairs / "val" / kind) for kind in INPUTS}
+        self.ground_truths = [read_png(tiles / "val" / name) for name in names]
+        self.inputs = {kind: [to_tensor([read_png(pairs / "val" / kind / name)]) for name in names] for kind in INPUTS}
 
     @torch.no_grad()
-    def __call__(self, network: Network, phase: str) -> dict[str, float]:
-        if isinstance(network, PixelDiffusion):
-            return {"val_loss": self._noise_error(network)}
+    def __call__(self, network: Network, phase: str, objective: Objective) -> dict[str, float]:
+        if not self.ground_truths:
+            return {}
+        if network.samples_only:
+            return {"val_loss": self._loss(network, objective)}
         texture = 0.0 if phase == "predict" else network.default_texture
         prefix = "val_psnr" if phase == "predict" else "val_textured_psnr"
         return {prefix + ("" if k == "clean" else f"_{k}"): self._psnr(network, k, texture) for k in self.inputs}
 
     def _psnr(self, network: Network, kind: str, texture: float) -> float:
-        inner = slice(network.scale, -network.scale)
-        errors = (
-            colour.luma(network.enlarge(low, texture=texture, seed=0).clamp(0, 1) - truth)[..., inner, inner]
-            * 219
-            / 255
-            for low, truth in zip(self.inputs[kind], self.truths, strict=True)
-        )
-        return torch.stack([-10 * error.square().mean().log10() for error in errors]).mean().item()
+        results = (to_pixels(network.enlarge(low, texture=texture, seed=0))[0] for low in self.inputs[kind])
+        pairs = zip(results, self.ground_truths, strict=True)
+        return float(np.mean([psnr(luma(result, network.scale), luma(high, network.scale)) for result, high in pairs]))
 
-    def _noise_error(self, network: PixelDiffusion) -> float:
+    def _loss(self, network: Network, objective: Objective) -> float:
         """Sampling takes thousands of steps, so this is Eq. 10 on each image's corner, at four fixed levels."""
-        objective, generator, losses = DiffusePixels(network), torch.Generator().manual_seed(0), []
-        for low, truth in zip(self.inputs["clean"], self.truths, strict=True):
-            size = min(128, min(truth.shape[2:]) // 64 * 64)
-            low, truth = (
-                x[..., :n, :n].expand(4, -1, -1, -1) for x, n in ((low, size // network.scale), (truth, size))
-            )
-            parts = (
-                low,
-                truth,
-                torch.arange(0.125, 1, 0.25),
-                torch.randn(truth.shape, generator=generator),
-            )
-            losses.append(objective(Batch(*(part.to(network.device) for part in parts)))["loss"])
+        generator, losses = torch.Generator().manual_seed(0), []
+        for low, pixels in zip(self.inputs["clean"], self.ground_truths, strict=True):
+            size = min(128, min(pixels.shape[:2]) // 64 * 64)
+            sides = ((low, size // network.scale), (to_tensor([pixels]), size))
+            low, high = (x[..., :n, :n].expand(4, -1, -1, -1) for x, n in sides)
+            parts = low, high, torch.arange(0.125, 1, 0.25), torch.randn(high.shape, generator=generator)
+            losses.append(objective(Batch(*(x.to(network.device) for x in (*parts, torch.zeros(4, 8)))))["loss"])
         return torch.stack(losses).mean().item()

@@ -70,7 +70,7 @@ def test_a_collection_without_a_usable_tile_says_why(tmp_path):
 
 
 def test_turned_crops_have_no_empty_corners():
-    random, white = np.random.default_rng(0), Image.new("RGB", (200, 130), "white")
+    random, white = np.random.default_rng(0), np.full((130, 200, 3), 255, np.uint8)
     assert all(np.asarray(cut(white, 64, 0, random)).min() == 255 for _ in range(200))
 
 

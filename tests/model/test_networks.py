@@ -11,9 +11,11 @@ from cldiff.model.noise import NoiseField
 from cldiff.model.refine import without_grid
 from tests.model.tiny import tiny
 
+TINT = torch.tensor([1, 0.9, 0.8]).view(3, 1, 1)
+
 
 def picture(height, width):
-    return torch.rand(1, 3, height, width, generator=torch.Generator().manual_seed(0))
+    return torch.rand(1, 1, height, width, generator=torch.Generator().manual_seed(0)).expand(1, 3, -1, -1) * TINT
 
 
 @given(st.sampled_from(["refine", "pixel"]), st.sampled_from([2, 4]), st.integers(1, 40), st.integers(1, 40))
@@ -23,8 +25,9 @@ def test_any_size_is_enlarged(kind, scale, height, width):
     assert result.isfinite().all()
 
 
-def test_texture_scales_one_seeded_sample_of_luma_alone():
-    network, low = tiny(), picture(20, 20)
+@pytest.mark.parametrize("refiner", ["output", "input"])
+def test_texture_scales_one_seeded_sample_of_luma_alone(refiner):
+    network, low = tiny(refiner=refiner), picture(20, 20)
     plain, half, full = (network.enlarge(low, texture=texture, seed=1) for texture in (0, 0.5, 1))
     torch.testing.assert_close(half, (plain + full) / 2)
     torch.testing.assert_close(colour.to_luma_chroma(full)[:, 1:], colour.to_luma_chroma(plain)[:, 1:])
@@ -49,8 +52,8 @@ def test_bfloat16_stays_within_a_level_of_float32():
 
 @given(st.integers(0, 150), st.integers(0, 150), st.integers(-5, 2**70))
 def test_noise_belongs_to_the_position(top, left, seed):
-    whole = NoiseField(seed).draw(2, torch.empty(1, 3, 200, 200))
-    tile = NoiseField(seed, (top, left)).draw(2, torch.empty(1, 3, 50, 30))
+    whole = NoiseField(seed)(2, torch.empty(1, 3, 200, 200), 0)
+    tile = NoiseField(seed, (top, left))(2, torch.empty(1, 3, 50, 30), 0)
     assert torch.equal(tile, whole[..., top : top + 50, left : left + 30])
     assert whole.std() == pytest.approx(1, abs=0.02)
 
@@ -64,17 +67,17 @@ def test_bicubic_is_pillows_away_from_the_edges(scale):
 
 
 def test_colour_planes_convert_back():
-    torch.testing.assert_close(colour.to_rgb(colour.to_luma_chroma(picture(4, 4))), picture(4, 4))
+    torch.testing.assert_close(colour.to_rgb(*colour.to_luma_chroma(picture(4, 4)).chunk(3, 1)), picture(4, 4))
 
 
 def test_a_sample_can_hold_no_grid_and_keeps_its_grain():
-    grain = torch.randn(2, 4, 32, 48, generator=torch.Generator().manual_seed(0))
+    grain = torch.randn(8, 1, 32, 48, generator=torch.Generator().manual_seed(0))
     even = torch.ones_like(grain)
-    kept = without_grid(grain, even)
+    kept = without_grid(grain, even, 8)
     for period in (1, 2, 4, 8):
         grid = grain[..., :period, :period].repeat(1, 1, 32 // period, 48 // period)
-        torch.testing.assert_close(without_grid(grain + grid, even), kept)
+        torch.testing.assert_close(without_grid(grain + grid, even, 8), kept)
     assert (kept - grain).square().mean() < 0.2
     inked = torch.where(torch.arange(48) < 20, even, 0.01)
-    torch.testing.assert_close(without_grid(inked * grid, inked), 0 * grid)
-    assert without_grid(inked * grain, inked)[..., 20:].std() < 0.015
+    torch.testing.assert_close(without_grid(inked * grid, inked, 8), 0 * grid)
+    assert without_grid(inked * grain, inked, 8)[..., 20:].std() < 0.015

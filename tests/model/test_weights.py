@@ -32,6 +32,6 @@ def test_other_files_are_refused_by_name(tmp_path):
 
 
 def test_a_later_format_is_named(tmp_path):
-    save_file({"x": torch.zeros(1)}, tmp_path / "w", {"cldiff": json.dumps({"format": 2})})
-    with pytest.raises(CLDiffError, match="format 2"):
+    save_file({"x": torch.zeros(1)}, tmp_path / "w", {"cldiff": json.dumps({"format": 3})})
+    with pytest.raises(CLDiffError, match="format 3"):
         weights.load(tmp_path / "w")

@@ -8,6 +8,7 @@ TINY = {
     "blocks": (1, 1),
     "refiner_widths": (16, 16),
     "refiner_blocks": (1, 1),
+    "refiner": "output",
     "attention": "energy",
     "sampling_steps": 3,
     "texture": 0.5,

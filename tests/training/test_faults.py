@@ -2,7 +2,6 @@ import resource
 
 import pytest
 import torch
-from filelock import FileLock
 
 from cldiff import CLDiffError
 from cldiff.training import objectives
@@ -68,5 +67,27 @@ def test_a_loss_that_is_not_finite_stops_and_keeps_the_last_good_checkpoint(work
 
 
 def test_two_processes_never_train_one_model(workspace):
-    with FileLock(workspace / "checkpoints/tiny-x4.lock"), pytest.raises(CLDiffError, match="another process"):
-        run(workspace)
+    def start_another(progress):
+        with pytest.raises(CLDiffError, match="another process"):
+            run(workspace)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run(workspace, start_another)
+
+
+def test_superseded_checkpoints_do_not_pile_up(workspace):
+    for seed in range(4):
+        with pytest.raises(KeyboardInterrupt):
+            run(workspace, stop_at(2), seed=seed)
+    assert len(list((workspace / "checkpoints").glob("*.safetensors"))) == 2
+    steps = []
+    run(workspace, steps.append, seed=2)
+    assert steps[0].step == 3
+
+
+def test_training_goes_on_without_validation_works(workspace):
+    (workspace / "data/tiles/val/one.png").unlink()
+    steps = []
+    run(workspace, steps.append, **ONLY_PREDICT)
+    assert [list(progress.metrics) for progress in steps] == [["loss"]] * 4

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torchvision.models import resnet18
 
 from cldiff import CLDiffError
@@ -9,10 +9,11 @@ from cldiff.dataset.pairs.stage import PairSettings, make_pairs
 from cldiff.files import read_json, read_jsonl
 from cldiff.model import resample, weights
 from cldiff.training.data import Pairs
-from cldiff.training.features import FeatureDistance
+from cldiff.training.discriminator import on_pixels
+from cldiff.training.features import Features, distance
 from cldiff.training.optimizer import orthogonalise
-from cldiff.training.polish import shifted
 from cldiff.training.recipe import Phase, Predict
+from cldiff.training.rotation import rotated
 from tests.training.running import ONLY_PREDICT, run
 
 
@@ -22,7 +23,7 @@ def history(workspace, metric, phase):
 
 
 def test_the_predictor_and_the_refiner_learn(workspace):
-    run(workspace, predict={"steps": 100, "rate": 0.01}, diffuse={"steps": 100, "rate": 0.01}, validations=20, harsh=0)
+    run(workspace, predict={"steps": 140, "rate": 0.01}, diffuse={"steps": 100, "rate": 0.01}, validations=20, harsh=0)
     psnr, loss = history(workspace, "val_psnr", "predict"), history(workspace, "loss", "diffuse")
     assert psnr[-1] > psnr[0] + 0.3
     assert sum(loss[-30:]) < 0.96 * sum(loss[:30])
@@ -63,14 +64,14 @@ def test_a_patch_larger_than_the_tiles_takes_them_whole(workspace):
     assert pairs.batch(Phase(steps=1, batch=2, patch=256, rate=1), 0, 0, 0).high.shape == (2, 3, 128, 128)
 
 
-def test_inputs_stay_aligned_with_their_truth_through_crops_and_flips(workspace):
+def test_inputs_stay_aligned_with_their_ground_truth_through_crops_and_flips(workspace):
     pairs = Pairs(workspace / "data/tiles", workspace / "data/pairs/x4", torch.device("cpu"))
     for step in range(16):
         batch = pairs.batch(Phase(steps=1, batch=4, patch=16, rate=1), 0, 0, step)
         assert (resample.enlarge(batch.low, 4) - batch.high).abs().mean() < 0.07
 
 
-def test_a_harsh_input_keeps_its_truth_and_does_not_depend_on_the_sharing(workspace):
+def test_a_harsh_input_keeps_its_ground_truth_and_does_not_depend_on_the_sharing(workspace):
     pairs = Pairs(workspace / "data/tiles", workspace / "data/pairs/x4", torch.device("cpu"))
     phase = Phase(steps=1, batch=100, patch=16, rate=1)
     plain, harsh = (pairs.batch(phase, 0, 0, 0, harsh=share) for share in (0, 0.5))
@@ -81,7 +82,8 @@ def test_a_harsh_input_keeps_its_truth_and_does_not_depend_on_the_sharing(worksp
 
 def test_training_can_start_from_the_shipped_weights(workspace):
     adapted = run(workspace, start_from="shipped", predict={"rate": 1e-4}, **ONLY_PREDICT)
-    moves = [(adapted[name] - value).abs().max() for name, value in load_file(weights.shipped(4)).items()]
+    shipped = weights.load(weights.shipped(4), torch.device("cpu"))
+    moves = [(adapted[name] - value).abs().max() for name, value in shipped.named_parameters()]
     assert 0 < max(moves) < 0.01
 
 
@@ -95,21 +97,31 @@ def test_polishing_with_a_feature_distance_moves_the_refiner_alone(workspace, mo
     torch.manual_seed(0)
     save_file(resnet18().state_dict(), file := workspace / "resnet.safetensors")
     monkeypatch.setattr("cldiff.training.polish.resnet_file", lambda: file)
-    plain, judged = (run(workspace, polish={"perceptual": weight}) for weight in (0, 3))
-    assert {name.split(".")[0] for name in plain if not torch.equal(plain[name], judged[name])} == {"refiner"}
-    truth, noise = torch.rand(2, 1, 3, 64, 64)
-    same, near, far = (FeatureDistance(file)(truth.lerp(noise, share), truth) for share in (0, 0.1, 1))
+    plain, polished = (run(workspace, polish={"perceptual": weight}) for weight in (0, 3))
+    assert {name.split(".")[0] for name in plain if not torch.equal(plain[name], polished[name])} == {"refiner"}
+    high, noise = torch.rand(2, 1, 3, 64, 64)
+    features = Features(file)
+    same, near, far = (distance(features(high.lerp(noise, share)), features(high)) for share in (0, 0.1, 1))
     assert 0 == same < near < far
 
 
-def test_the_judge_sees_every_offset():
-    image = torch.arange(256.0).view(1, 1, 16, 16)
-    chances = torch.rand(999, generator=torch.Generator().manual_seed(0))
-    corners = {int(shifted(image, chance)[0, 0, 0, 0]) for chance in chances}
-    assert corners == {16 * top + left for top in range(8) for left in range(8)}
+def test_rotation_takes_any_angle_and_fills_the_corners():
+    ramp = torch.linspace(1, 2, 32).expand(200, 1, 32, 32)
+    turned = rotated(ramp, torch.rand(200, 4, generator=torch.Generator().manual_seed(0)))[:, 0]
+    angles = torch.atan2(turned[:, 17, 16] - turned[:, 15, 16], turned[:, 16, 17] - turned[:, 16, 15])
+    assert angles.histc(12).min() > 5
+    assert turned.min() > 0.99
 
 
-def test_candidates_favour_ink_and_keep_each_input_with_its_truth(workspace):
+def test_each_adversarial_loss_moves_its_own_side_alone():
+    discriminator, (sample, real) = on_pixels(), torch.randn(2, 2, 1, 32, 32)
+    sides = [sample.requires_grad_(), discriminator.head.weight]
+    for own, loss in enumerate(discriminator.losses(sample, real)):
+        gradients = torch.autograd.grad(loss, sides, allow_unused=True)
+        assert gradients[own].abs().sum() > 0 and gradients[1 - own] is None
+
+
+def test_candidates_favour_ink_and_keep_each_input_with_its_ground_truth(workspace):
     tiles = np.load(workspace / "data/tiles/train.npy")
     tiles[::2] = 190 + np.random.default_rng(0).integers(3, size=tiles[::2].shape)
     np.save(workspace / "data/tiles/train.npy", tiles)

@@ -14,6 +14,8 @@ from PIL import Image, ImageEnhance
 from cldiff.dataset.tiles import store
 from cldiff.dataset.tiles.bolden import bolden
 from cldiff.dataset.tiles.filter import fault
+from cldiff.dataset.tiles.recolour import recolour
+from cldiff.dataset.tiles.seals import seal_square, stroke_places
 from cldiff.dataset.tiles.settings import AugmentSettings
 from cldiff.errors import CLDiffError
 from cldiff.files import read_jsonl, sha256, write_json
@@ -24,20 +26,29 @@ SMALLEST_ZOOM = 0.45
 LARGEST_TURN = 20
 """Degrees, on top of the flips and quarter turns."""
 ATTEMPTS = 3
+LEAST_RED = 8
+"""Cells of red strokes, below which they are specks and not a seal."""
 
 
-def cut(image: Image.Image, size: int, native: float, random: np.random.Generator) -> Image.Image:
-    """A crop at a random place: as stored, or reduced and maybe turned, which breaks up the scan's own JPEG blocks."""
+def cut(
+    pixels: Pixels, size: int, native: float, random: np.random.Generator, around: np.ndarray | None = None
+) -> Image.Image:
+    """A crop at a random place, or around an (x, y).
+
+    It is as stored, or reduced and maybe turned, which breaks up the scan's own JPEG blocks.
+    """
+    lengths = np.array(pixels.shape[1::-1])
     zoom, turn = 1.0, 0.0
     if random.random() >= native:
         zoom = math.exp(random.uniform(math.log(SMALLEST_ZOOM), math.log(0.95)))
         turn = random.uniform(-LARGEST_TURN, LARGEST_TURN) if random.random() < 0.3 else 0.0
-    side = min(round(size / zoom), *image.size)
+    side = int(min(round(size / zoom), *lengths))
     outer = math.ceil(side * (math.cos(math.radians(turn)) + abs(math.sin(math.radians(turn))))) + 4
-    if not turn or outer > min(image.size):
+    if not turn or outer > min(lengths):
         outer, turn = side, 0.0
-    left, top = (int(random.integers(length - outer + 1)) for length in image.size)
-    crop = image.crop((left, top, left + outer, top + outer)).rotate(turn, Image.Resampling.BICUBIC)
+    corner = random.integers(lengths - outer + 1) if around is None else around - random.integers(side, size=2)
+    left, top = map(int, corner.clip(0, lengths - outer))
+    crop = Image.fromarray(pixels[top : top + outer, left : left + outer]).rotate(turn, Image.Resampling.BICUBIC)
     inset = (outer - side) // 2
     return crop.crop((inset, inset, inset + side, inset + side)).resize((size, size), Image.Resampling.LANCZOS)
 
@@ -58,14 +69,15 @@ def training_tiles(
     pixels: Pixels, settings: AugmentSettings, random: np.random.Generator
 ) -> tuple[Pixels, Counter[str]]:
     """The count grows with the square root of the area, so that a few long scrolls do not swamp the album leaves."""
-    image = Image.fromarray(pixels)
-    wanted = math.ceil(settings.tiles * math.sqrt(image.width * image.height / 1e6))
+    wanted = math.ceil(settings.tiles * math.sqrt(math.prod(pixels.shape[:2]) / 1e6))
     tiles = np.empty((wanted, settings.tile, settings.tile, 3), np.uint8)
     kept, dropped = 0, Counter[str]()
-    if min(image.size) < settings.tile:
+    if min(pixels.shape[:2]) < settings.tile:
         return tiles[:0], Counter({"smaller than a tile": wanted})
+    red = stroke_places(pixels) if settings.seals else ()
     while kept < wanted and dropped.total() < ATTEMPTS * wanted:
-        tile = cut(image, settings.tile, settings.native, random)
+        seal = len(red) >= LEAST_RED and random.random() < settings.seals
+        tile = cut(pixels, settings.tile, settings.native, random, random.choice(red) if seal else None)
         if reason := fault(np.asarray(tile)):
             dropped[reason] += 1
         else:
@@ -73,6 +85,8 @@ def training_tiles(
             kept += 1
     for i in np.flatnonzero(random.random(kept) < settings.bold):
         tiles[i] = bolden(tiles[i], random)
+    for i in np.flatnonzero(random.random(kept) < settings.recoloured):
+        tiles[i] = recolour(tiles[i], random)
     return tiles[:kept], dropped
 
 
@@ -84,7 +98,7 @@ def centre(pixels: Pixels, size: int) -> Pixels:
 
 def _prepare(work: dict[str, Any], path: Path, settings: AugmentSettings, out: Path) -> tuple[dict[str, Any], Pixels]:
     pixels = read_srgb(path)
-    entry = {key: work[key] for key in ("name", "work", "split", "sha256")}
+    entry = {key: work[key] for key in ("name", "work", "split", "sha256", "seen_by_shipped") if key in work}
     if work["split"] == "train":
         tiles, dropped = training_tiles(
             pixels, settings, np.random.default_rng([settings.seed, int(work["sha256"], 16)])
@@ -92,9 +106,11 @@ def _prepare(work: dict[str, Any], path: Path, settings: AugmentSettings, out: P
         digest = hashlib.sha256(tiles.data).hexdigest()
     else:
         tiles, dropped = np.empty(0, np.uint8), Counter()
-        truth = out / work["split"] / f"{work['name']}.png"
-        store.write_png(truth, centre(pixels, settings.held_out))
-        digest = sha256(truth)
+        crop = out / work["split"] / f"{work['name']}.png"
+        store.write_png(crop, centre(pixels, settings.held_out))
+        if (seal := seal_square(pixels)) is not None:
+            store.write_png(out / "seals" / work["split"] / crop.name, seal)
+        digest = sha256(crop)
     return entry | {"tiles": len(tiles), "dropped": dict(dropped), "digest": digest}, tiles
 
 

@@ -13,3 +13,5 @@ class AugmentSettings(Section):
     bold: float = within(ge=0, le=1)
     held_out: int = within(ge=64, le=2048, multiple_of=4)
     seed: int = within(ge=0)
+    seals: float = within(ge=0, le=1, default=0.2)
+    recoloured: float = within(ge=0, le=1, default=0.1)

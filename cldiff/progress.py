@@ -1,16 +1,26 @@
-"""Progress with the time left: a bar in a terminal, and a line now and then in a log."""
+"""Training's progress with the time left: a bar in a terminal, and a line now and then in a log."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 
 from rich import progress
 from rich.console import Console
 
-from cldiff.training.loop import Progress, Report
-
 LINE_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Progress:
+    step: int
+    total: int
+    phase: str
+    metrics: dict[str, float]
+
+
+Report = Callable[[Progress], None]
 
 
 @contextmanager

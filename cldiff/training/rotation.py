@@ -1,0 +1,18 @@
+"""Random rotation and zoom, which leave a network no pixel grid or axis to play to."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+ZOOM = 1.15
+
+
+def rotated(images: Tensor, chance: Tensor) -> Tensor:
+    """Each square image by the angle, zoom and shift that its four uniform numbers pick. Corners are mirrored in."""
+    angle, zoom = 2 * math.pi * chance[:, 0], ZOOM ** (1.5 * chance[:, 1] - 0.5)
+    cos, sin, shift = zoom * angle.cos(), zoom * angle.sin(), (chance[:, 2:] - 0.5) / 8
+    matrices = torch.stack([cos, -sin, shift[:, 0], sin, cos, shift[:, 1]], 1).view(-1, 2, 3)
+    grid = F.affine_grid(matrices, list(images.shape), align_corners=False)
+    return F.grid_sample(images.contiguous(), grid, "bicubic", "reflection", align_corners=False)
