@@ -13,10 +13,10 @@ import numpy as np
 import typer
 from PIL import Image
 
-from cldiff.collect.records import is_picture
 from cldiff.dataset.select.duplicates import find_duplicates
 from cldiff.dataset.select.survey import survey
-from cldiff.images.srgb import read_srgb
+from cldiff.images.folders import walk
+from cldiff.images.reading import read_srgb
 from tests.dataset.copies import KINDS
 
 
@@ -31,7 +31,7 @@ def write_copies(number: int, path: Path, folder: Path, seed: int) -> dict[str, 
 
 
 def main(folders: list[Path], seed: int = 0) -> None:
-    paths = sorted(path for folder in folders for path in folder.rglob("*") if is_picture(path.name))
+    paths = sorted(path for folder in folders for path in walk(folder).images)
     numbers = range(len(paths))
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
         sets = pool.map(lambda number: write_copies(number, paths[number], Path(scratch), seed), numbers)

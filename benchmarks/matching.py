@@ -16,10 +16,10 @@ from PIL import Image
 from scipy.special import ndtri
 
 from cldiff.collect.drawing import landscape
-from cldiff.collect.records import is_picture
 from cldiff.dataset.select.duplicates import find_duplicates
 from cldiff.dataset.select.fingerprint import LANDMARK, LANDMARKS, fingerprint
 from cldiff.dataset.select.survey import Scan
+from cldiff.images.folders import walk
 
 COPIES = 0.05
 
@@ -42,7 +42,7 @@ def noise(shape: tuple[int, ...], random: np.random.Generator) -> NDArray[np.uin
 def main(images: int = 100_000, folder: Path | None = None) -> None:
     random = np.random.default_rng(0)
     pictures = (
-        (Image.open(path) for path in sorted(folder.rglob("*")) if is_picture(path.name))
+        (Image.open(path) for path in walk(folder).images)
         if folder
         else (landscape(0, number, 256) for number in range(24))
     )

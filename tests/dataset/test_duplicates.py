@@ -12,7 +12,7 @@ from cldiff.dataset.select.duplicates import find_duplicates
 from cldiff.dataset.select.folder import duplicates_in
 from cldiff.dataset.select.survey import survey
 from cldiff.errors import CLDiffError
-from cldiff.images.srgb import read_srgb
+from cldiff.images.reading import read_srgb
 from tests.dataset.copies import KINDS, combined
 from tests.dataset.pictures import picture
 

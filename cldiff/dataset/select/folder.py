@@ -1,15 +1,14 @@
 """Duplicates among the files of any folder."""
 
-import os
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from cldiff.collect.records import is_picture
 from cldiff.dataset.select.duplicates import find_duplicates
 from cldiff.dataset.select.survey import survey
 from cldiff.errors import CLDiffError
 from cldiff.files import sha256
+from cldiff.images.folders import walk
 
 
 def duplicates_in(folder: Path) -> tuple[list[list[Path]], dict[Path, str]]:
@@ -22,12 +21,18 @@ def duplicates_in(folder: Path) -> tuple[list[list[Path]], dict[Path, str]]:
     def note(error: OSError) -> None:
         problems[Path(error.filename)] = str(error.strerror)
 
-    for path in sorted(Path(parent, name) for parent, _, names in os.walk(folder, onerror=note) for name in names):
-        if is_picture(path.relative_to(folder).as_posix()) and not path.is_fifo():
-            try:
+    listing = walk(folder, follow_links=False)
+    for error in listing.unreadable:
+        note(error)
+    problems |= dict.fromkeys(listing.links, "it is a link to a folder")
+    for path in listing.images:
+        try:
+            if path.is_file() or not path.exists():
                 files[sha256(path)].append(path)
-            except OSError as error:
-                note(error)
+            else:
+                problems[path] = "it is not a regular file"
+        except OSError as error:
+            note(error)
     with tempfile.TemporaryDirectory(prefix="cldiff-") as cache:
         scans, unreadable = survey({digest: paths[0] for digest, paths in files.items()}, Path(cache))
         groups = [[path for digest in group for path in files[digest]] for group in find_duplicates(scans).groups]

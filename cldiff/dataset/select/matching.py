@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cldiff.dataset.select.fingerprint import Fingerprint
+from cldiff.dataset.select.turns import canonical, turns
 
 TABLES = 24
 THREADS = 2
@@ -21,8 +22,8 @@ ALIKE = 16
 """The distance at which two landmarks that also lie in the same place count as one."""
 MIN_AGREEING = 5
 EDGES = np.array([[0, 0.5], [1, 0.5], [0.5, 0], [0.5, 1]])
-ENOUGH = 2.5
-"""The votes that two images need: three rare landmarks, ten common ones, or a fairly rare hash of the whole."""
+ENOUGH = 1.5
+"""The votes that two images need: two rare landmarks, six common ones, or a fairly rare hash of the whole."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def candidates(prints: Sequence[Fingerprint]) -> Iterator[tuple[int, int]]:
     This is locality-sensitive hashing. Each table sorts all hashes by a few of their bits and compares neighbours.
     """
     count = len(prints)
-    hashes = np.concatenate([np.empty(0, np.uint64), *(one["hash"] for one in prints)])
+    hashes = canonical(np.concatenate([np.empty(0, np.uint64), *(one["hash"] for one in prints)]))
     whole = np.concatenate([np.empty(0, bool), *(one["size"] == 0 for one in prints)])
     owner = np.repeat(np.arange(count, dtype=np.int32), [len(one) for one in prints])
     random = np.random.default_rng(0)
@@ -102,16 +103,22 @@ def _collisions(hashes: NDArray[np.uint64], mask: np.uint64) -> NDArray[np.int64
 
 
 def placements(a: Fingerprint, b: Fingerprint, aspect_a: float, aspect_b: float) -> Iterator[Placement]:
-    """The ways that image `a` may lie on `b`: as most landmarks agree, and frame on frame if the wholes are alike."""
-    distance = np.bitwise_count(a["hash"][:, None] ^ b["hash"])
-    i, j = np.nonzero(distance[1:, 1:] <= ALIKE)
-    if len(i) >= MIN_AGREEING:
-        best = np.argsort(distance[i + 1, j + 1], kind="stable")[:96]
-        if placement := _consensus(a[i[best] + 1], b[j[best] + 1], aspect_a, aspect_b):
-            yield placement
-    if distance[0, 0] <= NEAR:
-        mirrored = a["flipped"][0] != b["flipped"][0]
-        yield Placement(np.diag([-1.0 if mirrored else 1.0, 1.0]), np.array([float(mirrored), 0.0]), 0)
+    """The ways that image `a` may lie on `b`: upright, and in the turn that brings the most hashes near."""
+    positions = [(np.bitwise_count(a["hash"][:, None] ^ one["hash"]), one, back) for one, back in turns(b)]
+    nearness = [int((ALIKE - distance.clip(0, ALIKE)).sum()) for distance, _, _ in positions]
+    likeliest = int(np.argmax(nearness))
+    for number, (distance, turned, back) in enumerate(positions):
+        i, j = np.nonzero(distance[1:, 1:] <= ALIKE)
+        found = []
+        if number in (0, likeliest) and len(i) >= MIN_AGREEING:
+            best = np.argsort(distance[i + 1, j + 1], kind="stable")[:96]
+            aspect = aspect_b if back[0, 0] else 1 / aspect_b
+            found.append(_consensus(a[i[best] + 1], turned[j[best] + 1], aspect_a, aspect))
+        if distance[0, 0] <= NEAR:  # The wholes are alike, so try frame on frame.
+            mirrored = a["flipped"][0] != turned["flipped"][0]
+            found.append(Placement(np.diag([-1.0 if mirrored else 1.0, 1.0]), np.array([float(mirrored), 0.0]), 0))
+        for one in filter(None, found):
+            yield Placement(one.matrix @ back, (one.shift - 0.5) @ back + 0.5, one.spread)
 
 
 def _consensus(a: Fingerprint, b: Fingerprint, aspect_a: float, aspect_b: float) -> Placement | None:
@@ -131,7 +138,7 @@ def _consensus(a: Fingerprint, b: Fingerprint, aspect_a: float, aspect_b: float)
             return None
         centre_a, centre_b = points_a[chosen].mean(0), points_b[chosen].mean(0)
         from_a, from_b = points_a[chosen] - centre_a, points_b[chosen] - centre_b
-        # The landmarks' own sizes settle the scale along an axis on which they hardly spread.
+        # The landmarks' own sizes fix the scale along an axis on which they hardly spread.
         prior = np.diag(scales[chosen].mean(0))
         matrix = np.linalg.solve(from_a.T @ from_a + 1e-3 * np.eye(2), from_a.T @ from_b + 1e-3 * prior)
         shift = centre_b - centre_a @ matrix

@@ -5,13 +5,13 @@ import pyvips
 from numpy.typing import NDArray
 from scipy import fft
 
+from cldiff.bt601 import WEIGHTS
 from cldiff.images.pixels import Pixels
-from cldiff.images.srgb import to_srgb
 
 PATCH = 64
 PATCHES = 96
 JPEG_BLOCK = 8
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+LUMA = np.array(WEIGHTS, np.float32)
 
 
 def quality(image: pyvips.Image, thumbnail: Pixels) -> tuple[float, float]:
@@ -37,7 +37,7 @@ def _patches(image: pyvips.Image) -> NDArray[np.float32]:
     )
     rows = pyvips.Image.arrayjoin([image.crop(0, top, image.width, PATCH) for top in tops], across=1)
     grid = pyvips.Image.arrayjoin([rows.crop(left, 0, PATCH, rows.height) for left in lefts], across=across)
-    return (to_srgb(grid).numpy() @ LUMA).reshape(-1, PATCH, across, PATCH).swapaxes(1, 2).reshape(-1, PATCH, PATCH)
+    return (grid.numpy() @ LUMA).reshape(-1, PATCH, across, PATCH).swapaxes(1, 2).reshape(-1, PATCH, PATCH)
 
 
 def _sharpness(patches: NDArray[np.float32]) -> float:

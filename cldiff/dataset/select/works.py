@@ -1,5 +1,6 @@
 """The dedupe stage: from fetched originals to the kept images, their split, their credits and a review page."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -25,7 +26,7 @@ def select(settings: DedupeSettings, originals: Sequence[Path], out: Path, ledge
     notices = [f"{folder.name} is incomplete: {problem}" for folder in originals if (problem := read_problem(folder))]
     images = read_originals(originals)
     include, exclude = listed(settings.include, images, "include"), listed(settings.exclude, images, "exclude")
-    scans, unreadable = survey({image.sha256: image.path for image in images}, cache)
+    scans, unreadable = survey({image.sha256: image.path for image in images}, cache, math.inf)
     for image in images:
         image.scan = scans.get(image.sha256)
         if not image.scan:
