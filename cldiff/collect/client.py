@@ -19,12 +19,14 @@ from cldiff.collect.keys import Key
 from cldiff.collect.pictures import verify
 from cldiff.collect.records import FORMAT, Blocked, Damaged, Failed, Unusable
 from cldiff.collect.settings import CollectSettings, Source
-from cldiff.collect.transport import Passing, Transport
+from cldiff.collect.transport import Transient, Transport
 from cldiff.files import atomic, read_json, write_json
 
 T = TypeVar("T")
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 """What parsing raises when a reply is not shaped as its service documents."""
+WAITS = Path(f"v{FORMAT}", "hosts")
+"""Where the cache says when each host may next be asked."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Client:
     def __init__(self, source: Source, settings: CollectSettings, cache: Path, report: Callable[[str], None]) -> None:
         self.settings, self.report = settings, report
         self.folder = cache / f"v{FORMAT}"
-        self.transport = Transport(source, settings, self.folder / "hosts", report)
+        self.transport = Transport(source, settings, cache / WAITS, report)
         self.recent = time.time() - settings.recheck_days * 86400
         """Files and object records checked since then are not asked for again."""
         self.crawl_start = time.time()
@@ -98,7 +100,7 @@ class Client:
         return self._path(url, version).exists()
 
     def picture(self, url: str, version: str = "") -> Path:
-        return self.file(url, lambda part: verify(part, self.settings.max_megapixels), "max_image_mb", version)
+        return self.file(url, lambda part: verify(part, self.settings), "max_image_mb", version)
 
     def file(self, url: str, check: Callable[[Path], object], limit: str, version: str = "") -> Path:
         """A download that `check` accepts. `limit` names the setting that bounds its size."""
@@ -112,7 +114,7 @@ class Client:
     ) -> None:
         part = path.with_name(f"{path.name}-part")
         headers, have = {"Accept-Encoding": "identity"}, 0
-        begun = _recall(part)
+        begun, measured = _recall(part), False
         if validator := (begun.get("modified") if begun.get("etag", "")[:2] in ("", "W/") else begun["etag"]):
             have = part.stat().st_size
         headers |= {"Range": f"bytes={have}-", "If-Range": str(validator)} if have else _if_changed(known)
@@ -126,7 +128,8 @@ class Client:
                     _remember(part, begun)
                 elif not (have and response.headers.get("Content-Range", "").startswith(f"bytes {have}-")):
                     part.unlink(missing_ok=True)
-                    raise Passing(f"answered HTTP {response.status_code} without the bytes we asked for")
+                    raise Transient(f"answered HTTP {response.status_code} without the bytes we asked for")
+                measured = not have and "Content-Length" in response.headers
                 with part.open("ab", buffering=0) as file:
                     file.writelines(self.transport.body(response, limit, have))
             with part.open("rb") as file:
@@ -134,8 +137,8 @@ class Client:
             check(part)
         except (Unusable, Blocked) as error:
             part.unlink(missing_ok=True)
-            if isinstance(error, Damaged):
-                raise Passing(f"sent a file that is {error}") from None
+            if isinstance(error, Damaged) and not measured:  # Otherwise it came whole, and is damaged at its source.
+                raise Transient(f"sent a bad file: {error}") from None
             raise
         part.replace(path)
         _remember(path, begun)

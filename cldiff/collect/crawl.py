@@ -1,32 +1,29 @@
 """The crawl stage: list a source's images, with their rights."""
 
-import hashlib
 import importlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from cldiff.collect.client import MALFORMED, Client
+from cldiff.collect.earlier import Earlier, stated
 from cldiff.collect.records import (
+    NO_LICENCE,
     Blocked,
     Failed,
+    Found,
     Outcome,
-    Progress,
+    ProgressLog,
     Record,
     Skipped,
     Unusable,
     finish,
-    object_of,
-    read_rows,
-    read_status,
 )
 from cldiff.collect.settings import CollectSettings, Source, urls
 from cldiff.errors import CLDiffError
 from cldiff.files import read_json, write_json
-
-NO_LICENCE = "No licence stated"
 
 
 def crawl(
@@ -38,14 +35,11 @@ def crawl(
     report: Callable[[str], None] = lambda line: None,
 ) -> Outcome:
     """Write `out`, adding to the records already there. A service's failure is the outcome's problem, not an error."""
-    remote = bool(urls(source))
-    query = hashlib.sha256(repr(source).encode()).hexdigest()[:16] if remote else None
-    earlier = read_rows(out / "records.jsonl") if remote else []
-    unchanged = bool(earlier) and read_status(out)["query"] == query
-    works = {row["work"] for row in earlier} if unchanged else set()
-    rows: dict[str, dict[str, Any]] = {}
+    remote, earlier = bool(urls(source)), Earlier(source, out)
+    works = set(earlier.works)
+    listed: dict[str, Record] = {}
     skipped: dict[str, Skipped] = {}
-    problem, blocked, progress = None, False, Progress(report)
+    problem, blocked, progress = None, False, ProgressLog(report)
     client = Client(source, settings, cache, report)
     unfinished = client.folder / "crawls" / f"{name}.json"
     try:
@@ -53,13 +47,13 @@ def crawl(
             if unfinished.exists():  # Replies since the interrupted crawl began are not asked for again.
                 client.crawl_start = max(read_json(unfinished), client.recent)
             write_json(unfinished, client.crawl_start)
-            for item in _find(name, source, client):
+            for item in find(name, source, client):
                 if isinstance(item, Skipped):
                     skipped[item.id] = item
-                elif item.work in works or len(works) < (source.limit or len(works) + 1):
+                elif item.work in works or earlier.holds(item) or len(works) < (source.limit or len(works) + 1):
                     works.add(item.work)
-                    rows.setdefault(item.id, asdict(item))
-                    progress(f"{len(rows)} images listed")
+                    listed.setdefault(item.id, item)
+                    progress(f"{len(listed)} images listed")
                 elif remote:
                     break
     except (Failed, Unusable, *MALFORMED) as error:
@@ -70,24 +64,28 @@ def crawl(
     if not blocked:
         unfinished.unlink(missing_ok=True)
 
-    if failed := [item for item in skipped.values() if item.kind == "failed"]:
-        problem = problem or f"{len(failed)} of its records could not be read; {failed[0].id}: {failed[0].reason}"
-    elif not rows:
-        example = "".join(f"; {item.id}: {item.reason}" for item in list(skipped.values())[:1])
-        problem = problem or f"found no usable images{example}"
-    elif gone := [url for url in urls(source) if url in skipped]:
-        problem = problem or f"{gone[0]}: {skipped[gone[0]].reason}"
+    problem = problem or shortfall(source, bool(listed), skipped)
+    if earlier.wanted or problem:
+        listed = {record.id: record for record in earlier.kept(listed.values(), skipped.values())} | listed
+    # Settings that ask for less are recorded only once a whole crawl has applied them.
+    applied = stated(source) if earlier.wanted or not problem else earlier.settings
     refused = sorted(item.id for item in skipped.values() if item.kind == "refused")
-    if unchanged or problem:
-        # Only an object that the service describes anew replaces what was collected of it.
-        answered = set(map(object_of, [*rows, *refused]))
-        rows |= {row["id"]: row for row in earlier if object_of(row["id"]) not in answered}
-    settled = query if unchanged or not (problem and earlier) else None
-    status = {"blocked": blocked, "query": settled, "refused": refused}
-    return finish(out / "records.jsonl", [*rows.values()], skipped.values(), problem, **status)
+    status = {"blocked": blocked, "settings": applied if remote else None, "refused": refused}
+    unlisted = [item for item in skipped.values() if item.kind != "passed over" or item.id not in listed]
+    return finish(out / "records.jsonl", [*map(asdict, listed.values())], unlisted, problem, **status)
 
 
-def _find(name: str, source: Source, client: Client) -> Iterator[Record | Skipped]:
+def shortfall(source: Source, any_listed: bool, skipped: dict[str, Skipped]) -> str | None:
+    """What a listing that ran to its end still lacks."""
+    if failed := [item for item in skipped.values() if item.kind == "failed"]:
+        return f"{len(failed)} of its records could not be read; {failed[0].id}: {failed[0].reason}"
+    if not any_listed:
+        return "found no usable images" + "".join(f"; {item.id}: {item.reason}" for item in [*skipped.values()][:1])
+    return next((f"{url}: {skipped[url].reason}" for url in urls(source) if url in skipped), None)
+
+
+def find(name: str, source: Source, client: Client) -> Found:
+    """What the source's connector lists, with the source's own split and rights where a record has none."""
     # A museum's works are the same works whichever source names them.
     owner = name if source.kind in ("sample", "folder", "archive") else source.kind.removesuffix("_api")
     for item in importlib.import_module(f"cldiff.collect.sources.{source.kind}").find(source, client):

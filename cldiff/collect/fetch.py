@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from cldiff.collect.lanes import Job, stamp_of
+from cldiff.collect.lanes import Lanes, stamp_of
 from cldiff.collect.records import FORMAT, Outcome, Record, Skipped, finish, object_of, read_rows, read_status
 from cldiff.collect.settings import CollectSettings, Source, urls
 from cldiff.files import read_json, write_json
@@ -25,17 +25,17 @@ def fetch(
     """Bring `out` up to the records. An image that a service no longer gives keeps the copy already there."""
     status = read_status(records)
     listed = [Record(**row) for row in read_rows(records / "records.jsonl")]
-    job = Job(source, settings, out, cache, report, len(listed))
+    lanes = Lanes(source, settings, out, cache, report, len(listed))
     if not status["blocked"]:
         # What failed most lately goes last, so that images which are always refused cannot hold up the rest.
         log = cache / f"v{FORMAT}" / "failures" / f"{name}.json"
         failed_at = read_json(log) if log.exists() else {}
-        job.run(sorted(listed, key=lambda record: failed_at.get(record.id, 0)))
-        write_json(log, failed_at | dict.fromkeys(job.failures, time.time()))
+        lanes.run(sorted(listed, key=lambda record: failed_at.get(record.id, 0)))
+        write_json(log, failed_at | dict.fromkeys(lanes.failures, time.time()))
 
     rows, skipped = {}, [Skipped(**row) for row in read_rows(records / "skipped.jsonl")]
     for record in listed:
-        result, before = job.results.get(record.id, Skipped(record.id, NOT_TRIED)), job.earlier.get(record.id)
+        result, before = lanes.results.get(record.id, Skipped(record.id, NOT_TRIED)), lanes.earlier.get(record.id)
         described = {"source": name} | {field: getattr(record, field) for field in FIELDS}
         if isinstance(result, str):
             rows[record.id] = {"file": result, "sha256": Path(result).stem, "stamp": stamp_of(record)} | described
@@ -46,12 +46,12 @@ def fetch(
     if status["problem"] and urls(source):
         # The records themselves may have been lost, as in a clone that pulled only the originals.
         known = set(map(object_of, [*rows, *status["refused"]]))
-        rows |= {key: row for key, row in job.earlier.items() if object_of(key) not in known}
+        rows |= {key: row for key, row in lanes.earlier.items() if object_of(key) not in known}
 
     problems = [status["problem"]]
-    if job.failures:
-        missing = sum(not isinstance(job.results.get(record.id), str) for record in listed)
-        problems.append(f"{missing} of {len(listed)} images were not fetched: {min(job.failures.values())}")
+    if lanes.failures:
+        missing = sum(not isinstance(lanes.results.get(record.id), str) for record in listed)
+        problems.append(f"{missing} of {len(listed)} images were not fetched: {min(lanes.failures.values())}")
     elif listed and not rows and not status["problem"]:
         problems.append(f"none of its images is usable; {skipped[-1].id}: {skipped[-1].reason}")
     outcome = finish(out / "index.jsonl", [*rows.values()], skipped, "; ".join(filter(None, problems)) or None)

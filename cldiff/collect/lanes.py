@@ -9,16 +9,28 @@ from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from cldiff.collect import iiif_image
 from cldiff.collect.addresses import origin
 from cldiff.collect.client import Client
 from cldiff.collect.drawing import landscape
+from cldiff.collect.iiif.image import download
 from cldiff.collect.pictures import store, verify
-from cldiff.collect.records import PATIENCE, Blocked, Failed, Progress, Record, Skipped, Unusable, read_rows
+from cldiff.collect.records import (
+    PATIENCE,
+    Blocked,
+    Failed,
+    Missing,
+    OverLimit,
+    ProgressLog,
+    Record,
+    Skipped,
+    Unusable,
+    read_rows,
+)
 from cldiff.collect.settings import CollectSettings, Iiif, Source
 from cldiff.collect.sources.archive import extract, open_archive
 from cldiff.files import sha256
@@ -34,7 +46,32 @@ def stamp_of(record: Record) -> str:
     return hashlib.sha256(repr((record.via, where, record.member, record.version)).encode()).hexdigest()[:16]
 
 
-class Job:
+def obtain(record: Record, source: Source, client: Client, archives: Callable[[str], ZipFile], scratch: Path) -> Path:
+    """A sound file of a record's image, which may lie in `scratch`."""
+    path = scratch / "image.png"
+    try:
+        if record.via == "http":
+            return client.picture(record.location, record.version)
+        if record.via == "iiif" and isinstance(source, Iiif):
+            return download(record.location, source, client, scratch)
+    except (Missing, OverLimit):
+        if not record.fallback:
+            raise
+        return client.picture(record.fallback, record.version)
+    if record.via == "drawing":
+        landscape(*map(int, record.location.split("/"))).save(path, compress_level=1)
+        return path
+    if record.via == "file":
+        path = Path(record.location)
+    elif record.via == "zip":
+        extract(archives(record.location), record.member, path, client.settings)
+    else:
+        raise Unusable("listed when the source was of another kind")
+    verify(path, client.settings)
+    return path
+
+
+class Lanes:
     """Gets images in lanes: one for each host, or for each core where the images are on this machine."""
 
     def __init__(
@@ -47,10 +84,11 @@ class Job:
         total: int,
     ) -> None:
         self.source, self.settings, self.out, self.cache, self.total = source, settings, out, cache, total
-        self.report, self.progress = report, Progress(report)
+        self.report, self.progress = report, ProgressLog(report)
         self.earlier: dict[str, dict[str, Any]] = {
             row["id"]: row for row in read_rows(out / "index.jsonl") if (out / row["file"]).exists()
         }
+        self.stamped = {row["stamp"]: row for row in self.earlier.values()}
         self.results: dict[str, str | Skipped] = {}
         self.failures: dict[str, str] = {}
         self.stopped = threading.Event()
@@ -80,7 +118,7 @@ class Job:
                 if self.stopped.is_set() or failures == PATIENCE:
                     return
                 try:
-                    self.results[record.id] = self._unchanged(record, client) or self._get(record, client, archives)
+                    self.results[record.id] = self._unchanged(record, client) or self._store(record, client, archives)
                     failures = 0
                 except Unusable as error:
                     self.results[record.id] = Skipped(record.id, str(error))
@@ -96,26 +134,15 @@ class Job:
 
     def _unchanged(self, record: Record, client: Client) -> str | None:
         """The stored file, unless the client has a copy of its own that may be due for a check."""
-        before = self.earlier.get(record.id)
-        if not before or before["stamp"] != stamp_of(record) or client.has(record.location, record.version):
+        before = self.stamped.get(stamp_of(record))
+        if record.version and record.fallback:  # The other copy of this very version serves as well.
+            before = before or self.stamped.get(stamp_of(replace(record, location=record.fallback)))
+        if not before or client.has(record.location, record.version):
             return None
         return before["file"] if sha256(self.out / before["file"]) == before["sha256"] else None
 
-    def _get(self, record: Record, client: Client, archives: Callable[[str], ZipFile]) -> str:
+    def _store(self, record: Record, client: Client, archives: Callable[[str], ZipFile]) -> str:
+        if stamp_of(record) in self.stamped:  # What is stored is at least as good.
+            record = replace(record, fallback="")
         with tempfile.TemporaryDirectory(dir=self.cache) as scratch:
-            path = Path(scratch, "image.png")
-            if record.via == "file":
-                path = Path(record.location)
-            elif record.via == "drawing":
-                landscape(*map(int, record.location.split("/"))).save(path, compress_level=1)
-            elif record.via == "zip":
-                extract(archives(record.location), record.member, path, self.settings)
-            elif record.via == "iiif" and isinstance(self.source, Iiif):
-                path = iiif_image.download(record.location, self.source, client, Path(scratch))
-            elif record.via == "http":
-                path = client.picture(record.location, record.version)
-            else:
-                raise Unusable("listed when the source was of another kind")
-            if record.via in ("file", "zip"):
-                verify(path, self.settings.max_megapixels)
-            return store(path, self.out, self.settings.max_megapixels)
+            return store(obtain(record, self.source, client, archives, Path(scratch)), self.out, self.settings)

@@ -3,7 +3,6 @@
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from bs4 import BeautifulSoup, UnusualUsageWarning
@@ -46,17 +45,15 @@ def each(items: Iterable[T], name: Callable[[T], object], parse: Callable[[T], I
             yield Skipped(str(name(item)), f"a record of an unexpected form ({error!r:.100})", "failed")
 
 
-def views(locations: Iterable[str | None], most: int | None, record: Record) -> list[Record | Skipped]:
-    """The record of an object, once for each of its images."""
-    distinct = list(dict.fromkeys(filter(None, locations)))[:most]
-    if not distinct:
-        return [Skipped(record.id, "no image that may be used")]
-    return [replace(record, id=f"{record.id}#{n}", location=location) for n, location in enumerate(distinct, 1)]
+def whole_work(accession: object, *about: object) -> str:
+    """An accession number without the ending that museums give the leaves of an album or the scrolls of a set.
 
-
-def whole_work(accession: object) -> str:
-    """An accession number without the letters that museums give the leaves of an album or the scrolls of a set."""
-    return re.sub(r"(?<=\d)[ .]?[a-z]{1,2}(\W+[a-z]{1,2})*$", "", str(accession), flags=re.IGNORECASE)
+    That is a letter, or a third number where the texts `about` the object say that it is such a part. Elsewhere a third
+    number may count the unrelated paintings of one gift.
+    """
+    whole = re.sub(r"(?<=\d)[ .]?[a-z]{1,2}(\W+[a-z]{1,2})*$", "", str(accession), flags=re.IGNORECASE)
+    is_part = re.search(r"\b(albums?|leaf|leaves|set of|pair of)\b|[册冊]", joined(*about), re.IGNORECASE)
+    return re.sub(r"(\d[.-]\d+)\.\d+(\W\d+)*$", r"\1", whole) if is_part else whole
 
 
 def joined(*parts: Any, by: str = ", ") -> str:
@@ -70,7 +67,10 @@ def soup(markup: str | bytes, encoding: str | None = None) -> BeautifulSoup:
 
 def plain(markup: object) -> str:
     """The visible text of a field that may hold HTML."""
-    page = soup(str(markup or ""))
+    text = str(markup or "")
+    if not re.search("[<&]", text):
+        return " ".join(text.split())
+    page = soup(text)
     for hidden in page.select("[style*='display: none'], [style*='display:none']"):
         hidden.extract()
     for block in page.select("br, p, div, li"):

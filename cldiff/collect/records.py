@@ -14,6 +14,7 @@ from cldiff.files import read_json, read_jsonl, write_json, write_jsonl
 FORMAT = 1
 PATIENCE = 3
 """After this many items fail in a row, their service counts as down."""
+NO_LICENCE = "No licence stated"
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".avif", ".gif")
 UNREAD_SUFFIXES = (".bmp", ".heic", ".heif", ".jp2", ".jxl", ".psd", ".dng", ".pdf")
 """Pictures that cannot be decoded. They are listed as skipped, where other files are passed over."""
@@ -27,6 +28,8 @@ class Record:
     via: Literal["http", "iiif", "file", "zip", "drawing"] = "http"
     location: str = ""
     """The URL, image service, file or archive that holds the image."""
+    fallback: str = ""
+    """The URL of another copy, for when `location` is missing or over a limit."""
     member: str = ""
     """Its name in an archive."""
     version: str = ""
@@ -44,7 +47,7 @@ class Record:
 class Skipped:
     id: str
     reason: str
-    kind: Literal["refused", "gone", "failed"] = "refused"
+    kind: Literal["refused", "gone", "failed", "passed over"] = "refused"
     """Only a refusal, such as for its rights, removes an image that was collected before."""
 
 
@@ -53,6 +56,14 @@ Found = Iterator[Record | Skipped]
 
 class Unusable(CLDiffError):
     """One item is gone, too large or not allowed. Asking again would not help."""
+
+
+class Missing(Unusable):
+    """A service has nothing at this address."""
+
+
+class OverLimit(Unusable):
+    """A file has more bytes or pixels than the settings allow."""
 
 
 class Damaged(Unusable):
@@ -116,7 +127,7 @@ def finish(
     return Outcome(len(rows), len(reasons), problem)
 
 
-class Progress:
+class ProgressLog:
     """Passes on a line every ten seconds at most."""
 
     def __init__(self, report: Callable[[str], None]) -> None:

@@ -31,7 +31,7 @@ class Common(Section):
     limit: int | None = within(ge=1, default=None)
     """The most works to take."""
     split: Split | None = None
-    """The side of every image that names none."""
+    """The split of every image that names none."""
     rights: str = ""
     """The rights of every image that states none."""
 
@@ -62,22 +62,21 @@ class Archive(Common):
     def __post_init__(self) -> None:
         if bool(self.path) == bool(self.url):
             raise ValueError("an archive needs either `path` or `url`")
-        if not all(re.match(HTTP, url) for url in urls(self)):
-            raise ValueError("`url` must start with http:// or https://")
+        _check_urls(urls(self))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Museum(Common):
     query: str = "landscape"
-    views: int = within(ge=1, default=4)
-    """The most images to take of one work."""
+    views: int | None = within(ge=1, default=None)
+    """The most images to take of one object."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Smithsonian(Museum):
     kind: Literal["smithsonian"]
     url: str = within(
-        pattern=HTTP, default="https://smithsonian-open-access.s3-us-west-2.amazonaws.com/metadata/edan/fsg/index.txt"
+        pattern=HTTP, default="https://smithsonian-open-access.s3-us-west-2.amazonaws.com/metadata/edan/index.txt"
     )
 
 
@@ -118,16 +117,19 @@ class Cleveland(Museum):
 class Wikimedia(Common):
     kind: Literal["wikimedia"]
     url: str = within(pattern=HTTP, default="https://commons.wikimedia.org/w/api.php")
-    query: str = within(min_length=1, default='deepcategory:"Shan shui"')
+    query: str = within(min_length=1, default="Chinese landscape painting filetype:bitmap")
     licences: tuple[str, ...] = within(min_length=1, default=("pd", "cc0"))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Iiif(Common):
     kind: Literal["iiif"]
-    url: str = within(pattern=HTTP)
+    url: str | list[str]
     views: int | None = within(ge=1, default=None)
     accept_unlicensed: bool = False
+
+    def __post_init__(self) -> None:
+        _check_urls(urls(self) or [""])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -177,6 +179,11 @@ def urls(source: Source) -> list[str]:
     """The addresses that the settings give. A source on this machine has none."""
     url = getattr(source, "url", None) or []
     return [url] if isinstance(url, str) else url
+
+
+def _check_urls(addresses: list[str]) -> None:
+    if not all(re.match(HTTP, url) for url in addresses):
+        raise ValueError("`url` must start with http:// or https://")
 
 
 def local_inputs(source: Source) -> tuple[Path | None, Path | None]:

@@ -1,4 +1,4 @@
-"""The CSV file that describes a folder's images."""
+"""The table that describes a folder's images."""
 
 import csv
 import difflib
@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from cldiff.collect.text import encoding_of
 from cldiff.errors import CLDiffError
 
 HEADER_WITHIN = 50
@@ -43,21 +44,25 @@ class Row:
     """The cells that are filled in, by the name of their field in a record."""
 
 
+class NotATable(CLDiffError):
+    """A file has no header row that names files."""
+
+
 def read_table(path: Path) -> list[Row]:
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise CLDiffError(f'{path} is not UTF-8. Save it as "CSV UTF-8".') from None
+        data = path.read_bytes()
+        lines = io.StringIO(data.decode(encoding_of(data)), newline=None).readlines()
+    except UnicodeError:
+        raise NotATable(f'{path} is not text in a known encoding. Save it as "CSV UTF-8".') from None
     except FileNotFoundError:
         raise CLDiffError(f"The table {path} does not exist.") from None
-    lines = io.StringIO(text).readlines()
     for start, line in enumerate(lines[:HEADER_WITHIN]):
         for delimiter in ",;\t|":
             names = set(map(_name, line.split(delimiter)))
             fields = [field for field, known in COLUMNS.items() if names.intersection(known)]
             if "file" in fields and len(fields) > 1:
                 return list(_rows(path, lines, start, delimiter))
-    raise CLDiffError(f"{path} has no header row with a `file` column and one of: {', '.join(list(COLUMNS)[1:])}.")
+    raise NotATable(f"{path} has no header row with a `file` column and one of: {', '.join(list(COLUMNS)[1:])}.")
 
 
 def _name(cell: str) -> str:

@@ -21,18 +21,24 @@ class Collected:
     rows: list
     skipped: dict
     images: list
+    said: list
+
+
+def limits(**changes):
+    return TypeAdapter(CollectSettings).validate_python(DEFAULTS | {"gap": 0, "retries": 2} | changes)
 
 
 def run(folder, source, name="one", **settings):
     """Both stages, in a workspace at `folder`."""
     source = TypeAdapter(Source).validate_python(source)
-    settings = TypeAdapter(CollectSettings).validate_python(DEFAULTS | {"gap": 0, "retries": 2} | settings)
+    settings = limits(**settings)
     records, out, cache = folder / "records" / name, folder / "originals" / name, folder / "cache"
-    crawl(name, source, settings, records, cache)
+    said = []
+    crawl(name, source, settings, records, cache, said.append)
     problem = fetch(name, source, settings, records, out, cache).problem
     rows = read_jsonl(out / "index.jsonl")
     skipped = {row["id"]: row["reason"] for row in read_jsonl(out / "skipped.jsonl")}
-    return Collected(problem, rows, skipped, [(out / row["file"]).read_bytes() for row in rows])
+    return Collected(problem, rows, skipped, [(out / row["file"]).read_bytes() for row in rows], said)
 
 
 @pytest.fixture(autouse=True)

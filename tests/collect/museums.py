@@ -48,6 +48,9 @@ def met(site, works):
 
 def cleveland(site, works):
     def sizes(url):
+        """An image is its URL, or its entry as Cleveland gives it."""
+        if isinstance(url, dict):
+            return url
         return {"annotation": None, "web": {"url": f"{site.url}/small.jpg"}, "print": {"url": url, "width": "3400"}}
 
     items = [
@@ -89,12 +92,16 @@ def _freer(site, n, urls, free, topic="Chinese Art"):
     return {"url": f"edanmdm:fsg_F1916.{n}", "title": f"Landscape {n}", "content": content}
 
 
-def smithsonian(site, works):
+def smithsonian(site, works, folder="nmaa"):
     items = [_freer(site, *work) for work in _with_forbidden(site, works)]
     items.append(_freer(site, 999, [f"{site.url}/forbidden.jpg"], True, "Japanese Art"))
     parts = ["\n".join(map(json.dumps, _page(items, start))) for start in range(0, len(items) + PAGE, PAGE)]
-    files = [site.add(f"/si/{n:02x}.txt", part.encode()) for n, part in enumerate(parts)]
-    return {"kind": "smithsonian", "url": site.add("/si/index.txt", "\n".join([*files, ""]).encode())}
+    files = [site.add(f"/si/{folder}/{n:02x}.txt", part.encode()) for n, part in enumerate(parts)]
+    own = site.add(f"/si/{folder}/index.txt", "\n".join([*files, ""]).encode())
+    return {
+        "kind": "smithsonian",
+        "url": site.add("/si/index.txt", f"{site.url}/si/nmaahc/index.txt\n{own}\n".encode()),
+    }
 
 
 def smithsonian_api(site, works):
@@ -125,6 +132,7 @@ def harvard(site, works):
             "people": [{"role": "Artist", "displayname": "Guo Xi"}],
             "dated": "ca. 1080",
             "url": f"https://museum.example/{n}",
+            "classification": ["Paintings", "Paintings with Calligraphy", "Albums"][n % 3],
             "copyright": None,
             "imagepermissionlevel": 0 if free else 1,
             "images": [{"baseimageurl": base, "copyright": "Harvard"} for base in _as_service(site, urls, "full")],
@@ -136,8 +144,9 @@ def harvard(site, works):
         if request.query.get("apikey") != KEY:
             return Answer(401, b"Unauthorized")
         page = int(request.query["page"])
-        more = {"next": f"{site.url}/ham/object?apikey={KEY}&page={page + 1}"} if page * PAGE < len(items) else {}
-        return {"info": {"totalrecords": len(items), **more}, "records": _page(items, (page - 1) * PAGE)}
+        found = [item for item in items if item["classification"] in request.query["classification"].split("|")]
+        more = {"next": f"{site.url}/ham/object?apikey={KEY}&page={page + 1}"} if page * PAGE < len(found) else {}
+        return {"info": {"totalrecords": len(found), **more}, "records": _page(found, (page - 1) * PAGE)}
 
     site.routes["/ham/object"] = objects
     return {"kind": "harvard", "url": f"{site.url}/ham", "accept_terms": True}
@@ -163,19 +172,26 @@ def princeton(site, works):
     return {"kind": "princeton", "url": f"{site.url}/pu", "accept_unlicensed": True}
 
 
-def wikimedia(site, works):
+def wikimedia(site, works, sizes=None):
+    """`sizes` gives the width and height of some files, whose thumbnails are at /thumb/0 and so on."""
+
     def page(n, url, free):
         about = {"License": "pd" if free else "cc-by-sa-4.0", "Artist": "<a href='/x'>Guo Xi</a>"}
         about |= {"ObjectName": f"Landscape {n}<div style='display: none;'>label QS:Len</div>"}
         about |= {"DateTimeOriginal": "ca. 1080"}
         info = {"url": url, "descriptionurl": f"https://museum.example/{n}"}
         info |= {"extmetadata": {name: {"value": value} for name, value in about.items()}}
+        width, height = (sizes or {}).get(n, (48, 40))
+        info |= {"width": width, "height": height, "size": 5000, "sha1": f"{n:040}"}
+        info |= {"thumburl": f"{site.url}/thumb/{n}" if width > 3840 else url}
         return {"pageid": n, "title": f"File:{n}.jpg", "imageinfo": [info]}
 
     files = [(url, free) for _, urls, free in _with_forbidden(site, works) for url in urls]
     items = [page(n, *file) for n, file in enumerate(files)]
 
     def query(request):
+        if request.query["iiurlwidth"] != "3840":
+            return Answer(400, b"Use a standard size")
         start = int(request.query.get("gsroffset", 0))
         pages = {str(item["pageid"]): item for item in _page(items, start)}
         if "iicontinue" not in request.query:

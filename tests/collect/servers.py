@@ -53,12 +53,14 @@ class Request:
 class Site:
     """`routes` maps a path, or a prefix ending in *, to bytes, JSON, an Answer, or a function of the request."""
 
-    def __init__(self, host="127.0.0.1"):
+    def __init__(self, host="127.0.0.1", tls=None):
         self.routes, self.faults, self.log = {}, defaultdict(list), []
         self.stalled, self.closing = threading.Event(), threading.Event()
         self.server = ThreadingHTTPServer((host, 0), Handler)
         self.server.site, self.server.handle_error = self, lambda *_: None
-        self.url = f"http://{host}:{self.server.server_port}"
+        self.url = f"http{'s' if tls else ''}://{host}:{self.server.server_port}"
+        if tls:
+            self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
         threading.Thread(target=self.server.serve_forever, args=(0.01,), daemon=True).start()
 
     def close(self):

@@ -15,6 +15,15 @@ def zipped(members):
     return file.getvalue()
 
 
+def packed(names, images, more=()):
+    """With these bytes as names. zipfile itself writes only ASCII and UTF-8."""
+    stand_ins = [str(n) * len(name) for n, name in enumerate(names)]
+    data = zipped(dict(zip(stand_ins, images, strict=False)) | dict(more))
+    for stand_in, name in zip(stand_ins, names, strict=True):
+        data = data.replace(stand_in.encode(), name)
+    return data
+
+
 def test_member_names_choose_no_path(tmp_path, images, collect):
     members = {"../../a.jpg": images[0], f"{tmp_path}/b.JPG": images[1], "山水/c.jpg": images[2], "d.jpg": b"text"}
     members |= {"__MACOSX/._c.jpg": b"fork", "notes.txt": b"", "huge.png": bytes(2_000_000)}
@@ -25,6 +34,23 @@ def test_member_names_choose_no_path(tmp_path, images, collect):
     }
     assert list(got.skipped) == ["d.jpg", "huge.png"] and "max_image_mb" in got.skipped["huge.png"]
     assert all(len(file.stem) == 64 for file in tmp_path.rglob("*.[jJ][pP][gG]"))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "title"), [("gbk", "早春图"), ("cp950", "許由洗耳圖"), ("utf-16", "早春图"), ("utf-8", "早春图")]
+)
+def test_names_in_the_encoding_of_the_system_that_packed_them(encoding, title, tmp_path, images, collect):
+    names = [f"山水/{title}{n}.jpg".encode(encoding) for n in range(3)]
+    (tmp_path / "set.zip").write_bytes(packed(names, images, {"松.jpg": images[3]}))
+    got = collect({"kind": "archive", "path": tmp_path / "set.zip"})
+    assert [row["title"] for row in got.rows] == [f"{title}0", f"{title}1", f"{title}2", "松"]
+    assert got.images == images[:4]
+
+
+def test_a_zip_within_a_zip_is_listed(tmp_path, images, collect):
+    (tmp_path / "set.zip").write_bytes(zipped({"a.jpg": images[0], "more.ZIP": zipped({"b.jpg": images[1]})}))
+    got = collect({"kind": "archive", "path": tmp_path / "set.zip"})
+    assert got.images == images[:1] and "archive within an archive" in got.skipped["more.ZIP"]
 
 
 def test_several_urls_are_each_downloaded_once_and_fail_apart(site, images, collect):

@@ -35,7 +35,7 @@ def test_sources_share_the_rate_of_a_host(site, works, collect):
     threads = [threading.Thread(target=collect, args=[s], kwargs={"name": n, "gap": 0.1}) for n, s in sources.items()]
     [thread.start() for thread in threads]
     [thread.join() for thread in threads]
-    assert len(site.log) == 7 and site.log[-1].time - site.log[0].time > 0.5
+    assert len(site.log) == 8 and site.log[-1].time - site.log[0].time > 0.5
 
 
 def test_commons_media_keeps_to_its_bandwidth(site, collect):
@@ -161,6 +161,12 @@ def test_a_file_that_changed_between_the_parts_starts_again(site, source, images
 def test_a_cut_with_no_stated_length_is_found_by_decoding(site, source, images, collect):
     site.faults["/img/0.jpg"] = [Answer(cut=1200, length=False)]
     assert collect(source).images == images
+
+
+def test_a_file_that_is_damaged_at_its_source_is_skipped_and_not_retried(site, source, images, collect):
+    site.routes["/img/0.jpg"] = images[0][:1200]
+    got = collect(source)
+    assert got.problem is None and "cut short" in got.skipped["0#1"] and len(site.asked("/img/0")) == 1
 
 
 def test_a_trickle_counts_as_a_stall(site, source, collect):

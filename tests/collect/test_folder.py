@@ -1,5 +1,6 @@
 import io
 import os
+import sys
 import unicodedata
 
 import pytest
@@ -48,6 +49,7 @@ SAVED = {
     "windows paths": TABLE.replace("leaves/", ".\\leaves\\"),
     "bare names": TABLE.replace("leaves/", "").replace(".jpg", ""),
     "decomposed": unicodedata.normalize("NFD", TABLE),
+    "unicode text": TABLE.replace(",", "\t").replace("Pines\t", "Pines,").replace("\n", "\r\n").encode("utf-16"),
     "repeated row": TABLE + "leaves/b.jpg,album,test,Rocks",
 }
 
@@ -61,8 +63,7 @@ def test_the_table_reads_the_same_however_it_was_saved(form, read):
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
-        (TABLE.encode("gbk"), "not UTF-8"),
-        (TABLE.encode("utf-16"), "not UTF-8"),
+        (picture(0), "not text in a known encoding|no header row"),
         (TABLE.replace("file,", "picture,"), "no header row"),
         (TABLE.replace("split", "spilt"), "'spilt'.*`split`"),
         (TABLE.replace("title", "Split"), "two `split` columns"),
@@ -82,6 +83,24 @@ def test_a_bad_table_names_the_cause_and_loses_nothing(table, cause, read, work)
     assert len(list(work.glob("originals/one/*.jpg"))) == 3
 
 
+@pytest.mark.parametrize(
+    ("encoding", "titles"),
+    [
+        ("gbk", ["早春图", "溪山行旅图"]),
+        ("cp950", ["早春圖", "谿山行旅圖"]),
+        ("utf-16", ["早春图", "谿山行旅圖"]),
+        ("cp1252", ["Paysage d’été", "Forêt"]),
+        ("utf-8", ["°", "Ō"]),
+    ],
+)
+@pytest.mark.parametrize("name", ["list.csv", "list.txt"])
+def test_tables_in_the_encodings_of_spreadsheets(name, encoding, titles, folder, read):
+    (folder / "readme.txt").write_text("Each file is a scan, title and all.")
+    table = "file\twork\ttitle\r\na.jpg\tA\t{}\r\nb.jpg\tA\t{}\r\n".format(*titles)
+    (folder / name).write_bytes(table.encode(encoding))
+    assert [(row["work"], row["title"]) for row in read().rows[:2]] == [("one:a", title) for title in titles]
+
+
 def test_follows_the_folder_and_lists_what_it_cannot_read(folder, read, images, work):
     read(TABLE)
     (folder / "leaves/a.jpg").write_bytes(images[3])
@@ -95,13 +114,19 @@ def test_follows_the_folder_and_lists_what_it_cannot_read(folder, read, images, 
 def test_without_a_table(folder, read, tmp_path):
     (folder / "Val").mkdir()
     (folder / "Val/[1].jpg").write_bytes(picture(9, kind="PNG"))
-    for name in ("._a.jpg", "notes.txt", "empty.png", "scan.bmp", os.fsdecode(b"\xff.jpg")):
+    for name in ("._a.jpg", "notes.txt", "empty.png", "scan.bmp", "list.xlsx", "more.zip"):
         (folder / name).write_bytes(b"")
     (folder / "elsewhere").symlink_to(tmp_path)
     got = read(rights="Ours")
     assert [(row["split"], row["file"][-3:]) for row in got.rows] == [("val", "png"), *[(None, "jpg")] * 3]
     assert len({row["work"] for row in got.rows}) == 4 and got.rows[0]["rights"] == "Ours"
-    assert list(got.skipped) == ["?.jpg", "elsewhere/", "empty.png", "scan.bmp"]
+    assert list(got.skipped) == ["elsewhere/", "empty.png", "list.xlsx", "more.zip", "scan.bmp"]
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS takes no such name")
+def test_a_name_that_is_not_text_is_listed(folder, read):
+    (folder / os.fsdecode(b"\xff.jpg")).write_bytes(b"")
+    assert "rename it" in read().skipped["?.jpg"]
 
 
 def test_faults_of_the_folder_are_named(folder, read, monkeypatch):

@@ -28,6 +28,42 @@ def test_views_share_a_work_and_are_capped(kind, site, works, images, collect):
     assert got.rows[0]["work"] == got.rows[1]["work"] != got.rows[2]["work"]
 
 
+@pytest.mark.parametrize("kind", WITH_VIEWS)
+def test_every_view_is_taken_by_default(kind, site, works, images, collect):
+    assert collect(getattr(museums, kind)(site, [[url for (url,) in works]])).images == images
+
+
+def test_the_smithsonians_folder_is_found_from_its_index(site, works, images, collect):
+    museums.smithsonian(site, works[:1], "fsg")
+    source = museums.smithsonian(site, works[:2], "nmaa")
+    site.add("/si/index.txt", f"{site.url}/si/fsg/index.txt\n{site.url}/si/nmaa/index.txt".encode())
+    assert collect(source).images == images[:2] and not site.asked("/si/fsg")
+    del site.routes["/si/nmaa/index.txt"]
+    got = collect(source, name="former")
+    assert (got.problem, got.images) == (None, images[:1])
+    assert collect(source | {"url": f"{site.url}/si/fsg/index.txt"}, name="direct").images == images[:1]
+    site.add("/si/index.txt", f"{site.url}/si/nmaahc/index.txt".encode())
+    assert "no folder named nmaa or fsg" in collect(source).problem and not site.asked("/si/nmaahc")
+
+
+def test_commons_gives_originals_only_of_handscrolls_and_small_files(site, works, images, collect):
+    sizes = {0: (6000, 12000), 1: (30000, 2000), 2: (3840, 9000), 3: (90000, 8000), 4: (5000, 4000)}
+    thumbnails = {n: site.routes.setdefault(f"/thumb/{n}", picture(10 + n)) for n in (0, 1, 3)}
+    got = collect(museums.wikimedia(site, works, sizes))
+    assert got.images == [thumbnails[0], images[1], images[2], thumbnails[3], images[4]]  # 3 is over 500 megapixels.
+    assert not site.asked("/img/0") + site.asked("/img/3")
+
+
+def test_the_warnings_of_commons_are_shown(site, works, images, collect):
+    source = museums.wikimedia(site, works)
+    query, warnings = site.routes["/w/api.php"], {"warnings": {"search": {"*": "Deep category query failed"}}}
+    site.routes["/w/api.php"] = lambda request: query(request) | warnings
+    got = collect(source)
+    assert (got.problem, got.images, got.said) == (None, images, ["Commons warns: Deep category query failed"])
+    site.routes["/w/api.php"] = warnings
+    assert "found nothing, and warns: Deep category query failed" in collect(source).problem
+
+
 def test_two_sources_of_one_museum_agree_on_works(site, works, collect):
     bulk = collect(museums.smithsonian(site, works))
     api = collect(museums.smithsonian_api(site, works), name="two")
@@ -36,16 +72,19 @@ def test_two_sources_of_one_museum_agree_on_works(site, works, collect):
 
 
 @pytest.mark.parametrize(
-    ("number", "work"),
+    ("number", "title", "work"),
     [
-        ("1976.280a–h", "1976.280"),
-        ("fsg_F1911.161c", "fsg_F1911.161"),
-        ("y1947-48 a", "y1947-48"),
-        ("13.2.1", "13.2.1"),
+        ("1976.280a–h", "", "1976.280"),
+        ("fsg_F1911.161c", "", "fsg_F1911.161"),
+        ("y1947-48 a", "", "y1947-48"),
+        ("13.2.1", "Leafy Trees", "13.2.1"),
+        ("1955.37.12", "Album of Seasonal Landscapes, Leaf L", "1955.37"),
+        ("y1947-48.3", "山水冊", "y1947-48"),
+        ("1953.126", "Album leaf", "1953.126"),
     ],
 )
-def test_leaves_belong_to_their_album(number, work):
-    assert whole_work(number) == work
+def test_leaves_belong_to_their_album(number, title, work):
+    assert whole_work(number, title) == work
 
 
 @pytest.mark.parametrize(
@@ -92,14 +131,6 @@ def test_withdrawn_rights_remove_an_image_and_a_vanished_record_does_not(site, w
     del site.routes["/met/v1/objects/1"], site.routes["/img/2.jpg"]
     assert collect(source, recheck_days=0).images == images[1:]
     assert len(list(work.glob("originals/one/*.jpg"))) == 4
-
-
-def test_a_changed_query_replaces_the_collection_once_it_succeeds(site, works, images, collect):
-    collect(museums.cleveland(site, works))
-    narrower = museums.cleveland(site, works[:2]) | {"query": "river"}
-    site.faults["/cma/artworks/"] = [Answer(500)] * 3
-    assert collect(narrower).images == images
-    assert collect(narrower).images == images[:2]
 
 
 def test_a_malformed_record_costs_only_itself_and_is_asked_for_again(site, works, images, collect):

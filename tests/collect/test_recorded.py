@@ -1,11 +1,13 @@
 """Replies recorded from the real services, given straight to each connector's parser."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from cldiff.collect import settings
 from cldiff.collect.client import Reply
-from cldiff.collect.iiif_image import Service, parse_info
-from cldiff.collect.records import Record, Skipped
+from cldiff.collect.iiif.image import Service, parse_info
+from cldiff.collect.records import Missing, Record, Skipped
 from cldiff.collect.sources import (
     baidu,
     cleveland,
@@ -19,6 +21,7 @@ from cldiff.collect.sources import (
 )
 from cldiff.files import read_json
 from tests.collect import museums
+from tests.collect.conftest import limits
 from tests.collect.servers import Answer
 
 
@@ -58,13 +61,32 @@ def test_cleveland(reply):
     source = settings.Cleveland(kind="cleveland")
     assert cleveland.parse_page(reply("cleveland/search_empty")) == ([], 32483)
     (item,), _ = cleveland.parse_page(reply("cleveland/search_one_result"))
-    (bottle,) = cleveland.parse(item, source)
+    (bottle,) = cleveland.parse(item, source, limits())
     assert (bottle.title, bottle.artist, bottle.work) == ("Scent Bottle", "", "1916.586")
     assert bottle.location.endswith("_print.jpg")
     (saint,) = cleveland.parse(
-        reply("cleveland/artwork_149768_2026")["data"], settings.Cleveland(kind="cleveland", tiff=True)
+        reply("cleveland/artwork_149768_2026")["data"], settings.Cleveland(kind="cleveland", tiff=True), limits()
     )
     assert saint.artist.startswith("attributed to Petrus Christus") and saint.location.endswith("_full.tif")
+
+
+@pytest.mark.parametrize(
+    ("source", "taken"),
+    [
+        ({}, "126_print alt0_print alt1_print alt3_print alt4_print alt5_print"),
+        ({"views": 4}, "alt1_print alt3_print alt4_print alt5_print"),
+        ({"tiff": True}, "126_full alt0_full alt1_full alt3_full alt4_full alt5_full"),
+    ],
+)
+def test_clevelands_handscroll(source, taken, reference):
+    item = read_json(reference / "cases/museums/cleveland_1953.126_trimmed.json")["data"]
+    found = cleveland.parse(item, settings.Cleveland(kind="cleveland", **source), limits())
+    names = [
+        one.location[:-4].removeprefix("https://openaccess-cdn.clevelandart.org/1953.126/1953.")
+        for one in found
+        if isinstance(one, Record)
+    ]
+    assert " ".join(names).replace("126_alt", "alt") == taken and "3400 x 151" in found[-1].reason
 
 
 def test_smithsonian(reply):
@@ -105,40 +127,64 @@ def test_princeton(reply):
 
 
 def test_wikimedia(reply):
-    pages, onward = wikimedia.parse_page(reply("wikimedia/continuation_without_imageinfo"))
+    pages, onward, _ = wikimedia.parse_page(reply("wikimedia/continuation_without_imageinfo"))
     assert not pages and set(onward) == {"continue", "gucontinue"}
-    pages, onward = wikimedia.parse_page(reply("wikimedia/imageinfo_mixed_licences"))
-    volcano, *others = [wikimedia.parse(page, settings.Wikimedia(kind="wikimedia")) for page in pages]
+    pages, onward, _ = wikimedia.parse_page(reply("wikimedia/imageinfo_mixed_licences"))
+    volcano, *others = [wikimedia.parse(page, settings.Wikimedia(kind="wikimedia"), limits()) for page in pages]
     assert not onward and list(map(type, others)) == [Skipped] * 3
     assert volcano.rights == "Public domain" and volcano.artist.startswith("The original uploader was Elvezio")
+
+
+@pytest.fixture
+def listed(reference):
+    """What the IIIF connector lists from a recorded document. Nothing that it names is asked for."""
+
+    def listed(name, **more):
+        url = "https://museum.example/manifest"
+
+        def load(address, parse):
+            if address != url:
+                raise Missing("not recorded")
+            return parse(read_json(reference / f"{name}.json"))
+
+        return list(iiif.find(settings.Iiif(kind="iiif", url=url, **more), SimpleNamespace(json=load)))
+
+    return listed
 
 
 @pytest.mark.parametrize(
     ("name", "count", "service", "artist", "open_licence"),
     [
-        ("v2_aic", 2, "22f9981972eb", "Georges Seurat French, 1859-1891", False),
-        ("v2_multilingual", 1, "image/1123257", "Thomas, John 1838-1905", False),
-        ("v3_bodleian", 1, "5e51a70253b4", "Artist unknown", False),
-        ("v3_choice", 1, "dee-natural", "", False),
-        ("v3_cookbook_image_service", 1, "gottingen", "", False),
-        ("v3_cookbook_rights", 1, "gottingen", "", True),
+        ("museums/responses/iiif/manifest_v2_aic", 2, "22f9981972eb", "Georges Seurat French, 1859-1891", False),
+        ("museums/responses/iiif/manifest_v2_multilingual", 1, "image/1123257", "Thomas, John 1838-1905", False),
+        ("museums/responses/iiif/manifest_v3_bodleian", 1, "5e51a70253b4", "Artist unknown", False),
+        ("museums/responses/iiif/manifest_v3_choice", 1, "dee-natural", "", False),
+        ("museums/responses/iiif/manifest_v3_cookbook_image_service", 1, "gottingen", "", False),
+        ("museums/responses/iiif/manifest_v3_cookbook_rights", 1, "gottingen", "", True),
+        ("cases/museums/iiif_nlw_html_licence", 1, "image/2373815", "", True),
+        ("cases/museums/iiif_npm_1195_trimmed", 1, "K2A%2FK2A000826N000000000PAA", "", True),
+        ("cases/museums/iiif_wdl_extra_sequences", 1, "iiif/3083,1,1", "", False),
+        ("cases/museums/iiif_wellcome_string_service", 1, "7bf82be23c1e", "", False),
     ],
 )
-def test_iiif_manifests(name, count, service, artist, open_licence, reply):
-    document, url = reply(f"iiif/manifest_{name}"), "https://museum.example/manifest"
-    _, found = iiif.parse(document, url, settings.Iiif(kind="iiif", url=url, accept_unlicensed=True))
+def test_iiif_manifests(name, count, service, artist, open_licence, listed):
+    found = [item for item in listed(name, accept_unlicensed=True) if isinstance(item, Record)]
     assert (len(found), found[0].via, found[0].artist) == (count, "iiif", artist)
-    assert found[0].title and found[0].location.endswith(service) and "<" not in found[0].credit
-    assert isinstance(iiif.parse(document, url, settings.Iiif(kind="iiif", url=url))[1][0], Record) == open_licence
+    assert found[0].title and found[0].location.endswith(service) and found[0].credit
+    assert "<" not in found[0].credit + found[0].rights
+    assert isinstance(listed(name)[0], Record) == open_licence
 
 
-def test_iiif_collections_and_services(reply):
-    source = settings.Iiif(kind="iiif", url="https://museum.example")
-    assert iiif.parse(reply("iiif/collection_v2_empty"), "", source) == ([], [])
-    assert [url[-7:] for url in iiif.parse(reply("iiif/collection_v3_cookbook"), "", source)[0]] == [
-        "01.json",
-        "02.json",
-    ]
+def test_taipei(listed):
+    (scroll,) = listed("cases/museums/iiif_npm_1195_trimmed")
+    assert (scroll.title, scroll.rights) == ("宋范寬谿山行旅圖 軸", "https://data.gov.tw/license")
+    assert scroll.credit.startswith("National Palace Museum") and "Open Government Data License" in scroll.credit
+    assert scroll.page_url.endswith("/opendata/Pub/Detail?id=1195&dep=P&mode=full")
+
+
+def test_iiif_collections_and_services(reply, listed):
+    assert listed("museums/responses/iiif/collection_v2_empty") == []
+    assert [item.id[-7:] for item in listed("museums/responses/iiif/collection_v3_cookbook")] == ["01.json", "02.json"]
     closed = "http://rightsstatements.org/vocab/InC-EDU/1.0/"
     both = f"http://example.org/rights/license1.html; {closed}"
     assert parse_info(reply("iiif/info_v2_spec_example")) == Service(2, 6000, 4000, False, (512, 512), both)

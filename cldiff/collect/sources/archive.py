@@ -8,26 +8,34 @@ from pathlib import Path, PurePosixPath
 
 from cldiff.collect.client import Client
 from cldiff.collect.listing import each
-from cldiff.collect.records import Found, Record, Unusable, is_picture
+from cldiff.collect.records import Found, Record, Skipped, Unusable
 from cldiff.collect.settings import HTTP, Archive, CollectSettings, urls
+from cldiff.collect.text import encoding_of
+from cldiff.images.folders import is_hidden, is_image
 
 MAX_MEMBERS = 200_000
+ARCHIVES = (".zip", ".7z", ".rar", ".tar", ".tgz", ".tar.gz")
+UTF8_NAME = 0x800
+"""The flag of a member whose name is known to be UTF-8."""
 
 
 def find(source: Archive, client: Client) -> Found:
     def members(location: str) -> Found:
         with open_archive(location, client) as archive:
             for name in archive.namelist():
-                if is_picture(name):
+                key, path = f"{location}!{name}" if source.url else name, name.replace("\\", "/")
+                if name.lower().endswith(ARCHIVES) and not is_hidden(path):
+                    yield Skipped(key, "an archive within an archive; unpack it, or make it a source of its own")
+                elif is_image(path):
                     member = archive.getinfo(name)
                     yield Record(
-                        id=f"{location}!{name}" if source.url else name,
-                        work=f"{location}!{name}" if source.url else name,
+                        id=key,
+                        work=key,
                         via="zip",
                         location=location,
                         member=name,
                         version=f"{member.CRC:08x}-{member.file_size}",
-                        title=PurePosixPath(name).stem,
+                        title=PurePosixPath(path).stem,
                         credit=source.credit,
                         page_url=location,
                     )
@@ -44,9 +52,13 @@ def open_archive(location: str, client: Client) -> zipfile.ZipFile:
 
 def _open(path: Path, location: str, settings: CollectSettings) -> zipfile.ZipFile:
     try:
-        archive = zipfile.ZipFile(path)
-    except (zipfile.BadZipFile, FileNotFoundError, IsADirectoryError, NotImplementedError, UnicodeError):
+        with zipfile.ZipFile(path) as raw:
+            names = [one.orig_filename.encode("cp437") for one in raw.infolist() if not one.flag_bits & UTF8_NAME]
+        archive = zipfile.ZipFile(path, metadata_encoding=encoding_of(b"".join(names)))
+    except (zipfile.BadZipFile, FileNotFoundError, IsADirectoryError, NotImplementedError):
         raise Unusable(f"{location} is not a readable zip file") from None
+    except UnicodeError:
+        raise Unusable(f"the names in {location} are in no one known encoding; unpack it to a folder") from None
     members = archive.infolist()
     if len(members) > MAX_MEMBERS or sum(member.file_size for member in members) > settings.max_archive_mb * 1e6:
         archive.close()

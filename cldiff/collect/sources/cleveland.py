@@ -1,11 +1,13 @@
 """The Cleveland Museum of Art."""
 
+from dataclasses import replace
 from typing import Any
 
 from cldiff.collect.client import Client
-from cldiff.collect.listing import each, joined, paged, views, whole_work
+from cldiff.collect.listing import each, joined, paged, whole_work
 from cldiff.collect.records import Found, Record, Skipped
-from cldiff.collect.settings import Cleveland
+from cldiff.collect.settings import Cleveland, CollectSettings
+from cldiff.collect.views import View, views
 
 FILTERS = {"department": "Chinese Art", "type": "Painting", "has_image": 1, "cc0": 1, "limit": 100}
 
@@ -14,26 +16,22 @@ def find(source: Cleveland, client: Client) -> Found:
     def page(offset: int) -> tuple[list[Any], object]:
         return client.json(f"{source.url}/artworks/", parse_page, FILTERS | {"q": source.query, "skip": offset})
 
-    return each(paged(page), lambda item: item.get("id"), lambda item: parse(item, source))
+    return each(paged(page), lambda item: item.get("id"), lambda item: parse(item, source, client.settings))
 
 
 def parse_page(reply: Any) -> tuple[list[Any], object]:
     return list(reply["data"]), reply["info"]["total"]
 
 
-def parse(item: Any, source: Cleveland) -> list[Record | Skipped]:
+def parse(item: Any, source: Cleveland, limits: CollectSettings) -> list[Record | Skipped]:
     name = str(item["id"])
     if item["share_license_status"] != "CC0":
         return [Skipped(name, "not CC0")]
-    sizes = ("full", "print", "web") if source.tiff else ("print", "full", "web")
-    locations = [
-        next((image[size]["url"] for size in sizes if image.get(size) and image[size].get("url")), None)
-        for image in [item.get("images") or {}, *(item.get("alternate_images") or [])]
-    ]
+    accession = item.get("cover_accession_number") or item.get("accession_number") or name
     makers = [joined(maker.get("qualifier"), maker.get("description"), by=" ") for maker in item.get("creators") or []]
     record = Record(
         id=name,
-        work=whole_work(item.get("cover_accession_number") or item.get("accession_number") or name),
+        work=whole_work(accession, *map(item.get, ("title", "collection", "technique"))),
         title=joined(item.get("title"), item.get("title_in_original_language"), by=" "),
         artist=joined(*makers, by="; "),
         date=joined(item.get("creation_date")),
@@ -41,4 +39,13 @@ def parse(item: Any, source: Cleveland) -> list[Record | Skipped]:
         credit=joined("The Cleveland Museum of Art", item.get("creditline")),
         page_url=joined(item.get("url")),
     )
-    return views(locations, source.views, record)
+    images = [item.get("images") or {}, *(item.get("alternate_images") or [])]
+    return views((_best(image, source.tiff, limits) for image in images), source.views, record)
+
+
+def _best(image: Any, tiff: bool, limits: CollectSettings) -> View:
+    """The first of an image's files that is within the limits, with the next to fall back on."""
+    files = [image.get(size) or {} for size in (("full", "print", "web") if tiff else ("print", "full", "web"))]
+    offered = [View(*map(file.get, ("url", "width", "height", "filesize"))) for file in files if file.get("url")]
+    best, after, *_ = *([view for view in offered if view.fits(limits)] or offered[:1]), View(None), View(None)
+    return replace(best, fallback=after.url or "") if tiff else best

@@ -1,18 +1,25 @@
 """The user's own images, with an optional table that describes them."""
 
 import difflib
-import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from cldiff.collect.records import Found, Record, Skipped, is_picture
+from cldiff.collect.records import Found, Record, Skipped
 from cldiff.collect.settings import Folder, local_inputs
-from cldiff.collect.table import SPLITS, Row, read_table
+from cldiff.collect.sources.archive import ARCHIVES
+from cldiff.collect.table import SPLITS, NotATable, Row, read_table
 from cldiff.errors import CLDiffError
 from cldiff.files import sha256
+from cldiff.images.folders import walk
+
+UNREAD = {
+    (".pdf", ".dng"): "not a format that CLDiff reads; export a TIFF",
+    ARCHIVES: "an archive; unpack it, or make it a source of its own",
+    (".xlsx", ".xls", ".ods"): "a workbook; to use it as the table, save it as CSV",
+}
+"""Files that are listed as skipped, where others are passed over."""
 
 
 def find(source: Folder, client: object) -> Found:
@@ -21,24 +28,30 @@ def find(source: Folder, client: object) -> Found:
         raise CLDiffError(f"The folder {root} does not exist.")
     if Path.cwd().is_relative_to(root.resolve()):
         raise CLDiffError(f"The folder {root} holds this workspace, whose own images it would collect.")
-    entries = sorted(_walk(root))
-    yield from (Skipped(name, "a link to a folder; make it a source of its own") for name in entries if name[-1] == "/")
-    names = list(filter(is_picture, entries))
+    listing = walk(root, follow_links=False)
+    for fault in listing.unreadable:
+        raise CLDiffError(f"The folder {fault.filename} cannot be read: {fault.strerror}.")
+    names, links, others = (
+        sorted(path.relative_to(root).as_posix() for path in paths)
+        for paths in (listing.images, listing.links, listing.others)
+    )
+    yield from (Skipped(f"{name}/", "a link to a folder; make it a source of its own") for name in links)
+    yield from (Skipped(name, why) for ends, why in UNREAD.items() for name in others if name.lower().endswith(ends))
     if not names:
         raise CLDiffError(f"The folder {root} holds no images.")
-    table = table or _only_table(root)
+    table = table or _only_table(root, listing.others)
     described, missing = _match(table, names) if table else ({}, [])
     yield from (Skipped(row.file, f"named on line {row.line} of the table, but not in the folder") for row in missing)
 
-    sides: dict[str, tuple[str, str]] = {}
+    splits: dict[str, tuple[str, str]] = {}
     for name in names:
         fields: dict[str, Any] = {"title": PurePosixPath(name).stem, "split": SPLITS.get(name.split("/")[0].casefold())}
         fields |= described[name].fields if name in described else {}
         work = fields["work"] = _plain(fields["work"]) if "work" in fields else name
         if split := fields["split"]:
-            side, first = sides.setdefault(work, (split, name))
-            if side != split:
-                raise CLDiffError(f"{table}: the work {work} is in both {side} ({first}) and {split} ({name}).")
+            known, first = splits.setdefault(work, (split, name))
+            if known != split:
+                raise CLDiffError(f"{table}: the work {work} is in both {known} ({first}) and {split} ({name}).")
         if name.encode(errors="replace").decode() != name:
             yield Skipped(name, "its name is not UTF-8; rename it")
             continue
@@ -48,22 +61,22 @@ def find(source: Folder, client: object) -> Found:
             yield Skipped(name, f"cannot be read: {error.strerror}")
 
 
-def _walk(root: Path) -> Iterator[str]:
-    def refuse(error: OSError) -> None:
-        raise CLDiffError(f"The folder {error.filename} cannot be read: {error.strerror}.")
-
-    for folder, subfolders, files in os.walk(root, onerror=refuse):
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        links = [f"{name}/" for name in subfolders if Path(folder, name).is_symlink()]  # DVC cannot watch these.
-        prefix = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
-        yield from (prefix + name for name in files + links)
-
-
-def _only_table(root: Path) -> Path | None:
-    tables = sorted(path.name for path in root.glob("[!.~]*") if path.suffix.lower() in (".csv", ".tsv"))
+def _only_table(root: Path, files: list[Path]) -> Path | None:
+    """Excel saves "Unicode text" as .txt, but so are notes, which have no header row."""
+    top = [path for path in files if path.parent == root and not path.name.startswith("~")]
+    tables = [path for path in top if path.suffix.lower() in (".csv", ".tsv")]
+    tables = tables or [path for path in top if path.suffix.lower() == ".txt" and _is_table(path)]
     if len(tables) > 1:
-        raise CLDiffError(f"{root} holds several tables ({', '.join(tables)}). Choose one with the source's `table`.")
-    return root / tables[0] if tables else None
+        names = ", ".join(path.name for path in tables)
+        raise CLDiffError(f"{root} holds several tables ({names}). Choose one with the source's `table`.")
+    return tables[0] if tables else None
+
+
+def _is_table(path: Path) -> bool:
+    try:
+        return path.is_file() and bool(read_table(path))
+    except NotATable:
+        return False
 
 
 def _plain(text: str) -> str:

@@ -11,8 +11,9 @@ from bs4 import BeautifulSoup, Tag
 from cldiff.collect.addresses import host_name
 from cldiff.collect.client import Client, Reply
 from cldiff.collect.listing import each, joined, soup
-from cldiff.collect.records import Failed, Found, Record, Skipped, Unusable, is_picture
+from cldiff.collect.records import Failed, Found, Record, Skipped, Unusable
 from cldiff.collect.settings import Gallery
+from cldiff.images.folders import is_image
 
 NEXT = re.compile(r"(next( page)?|older( posts)?|下一?[页頁])\W*|[›»→>]", re.IGNORECASE)
 OPTED_OUT = re.compile(r"\b(noai|noimageai|noimageindex|none)\b", re.IGNORECASE)
@@ -21,7 +22,7 @@ ICON = 64
 
 
 @dataclass(frozen=True)
-class Page:
+class WebPage:
     images: dict[str, str]
     """Each image's URL and caption."""
     lead: dict[str, str]
@@ -57,7 +58,7 @@ def find(source: Gallery, client: Client) -> Found:
     return each(queue, str, list_page)
 
 
-def parse(reply: Reply, follow: str | None = None) -> Page:
+def parse(reply: Reply, follow: str | None = None) -> WebPage:
     header = Message()
     header["Content-Type"] = reply.content_type
     page = soup(reply.body, header.get_content_charset())
@@ -72,7 +73,7 @@ def parse(reply: Reply, follow: str | None = None) -> Page:
         return ""
 
     def leads_to_picture(link: Tag) -> bool:
-        return is_picture(path := urlsplit(absolute(link["href"])).path) and "/File:" not in path
+        return is_image(path := urlsplit(absolute(link["href"])).path) and "/File:" not in path
 
     images = {absolute(a["href"]): _caption(a.img or a) for a in page.select("a[href]") if leads_to_picture(a)}
     for image in page.select("img"):
@@ -84,7 +85,7 @@ def parse(reply: Reply, follow: str | None = None) -> Page:
         a for a in page.select("a[href]") if NEXT.fullmatch(a.get_text(strip=True))
     ]
     following = absolute(onward[0]["href"]) if onward else ""
-    return Page(
+    return WebPage(
         images=images,
         lead={lead: _meta(page, "og:title") or joined(page.title and page.title.get_text())} if lead else {},
         works=[url for link in page.select(follow) if (url := absolute(link.get("href")))] if follow else [],

@@ -6,12 +6,17 @@ from typing import Any
 
 from cldiff.collect.client import Client
 from cldiff.collect.keys import read_key
-from cldiff.collect.listing import each, joined, views, whole_work
+from cldiff.collect.listing import each, joined, whole_work
 from cldiff.collect.records import Failed, Found, Record, Skipped
 from cldiff.collect.settings import Harvard
+from cldiff.collect.views import View, views
 
-FIELDS = "objectid,objectnumber,title,people,dated,period,creditline,url,copyright,imagepermissionlevel,images"
-FILTERS = {"culture": "Chinese", "classification": "Paintings|Albums", "hasimage": 1, "size": 100, "fields": FIELDS}
+FIELDS = (
+    "objectid,objectnumber,title,classification,medium,people,dated,period,creditline,url,"
+    "copyright,imagepermissionlevel,images"
+)
+CLASSES = "Paintings|Paintings with Calligraphy|Albums"
+FILTERS = {"culture": "Chinese", "classification": CLASSES, "hasimage": 1, "size": 100, "fields": FIELDS}
 
 
 def find(source: Harvard, client: Client) -> Found:
@@ -43,7 +48,7 @@ def parse(item: Any, source: Harvard) -> list[Record | Skipped]:
     artists = [person.get("displayname") for person in item.get("people") or [] if person.get("role") == "Artist"]
     record = Record(
         id=name,
-        work=whole_work(item.get("objectnumber") or name),
+        work=whole_work(item.get("objectnumber") or name, *map(item.get, ("title", "classification", "medium"))),
         title=joined(item.get("title")),
         artist=joined(*artists, by="; "),
         date=joined(item.get("dated") or item.get("period")),
@@ -51,5 +56,9 @@ def parse(item: Any, source: Harvard) -> list[Record | Skipped]:
         credit=joined(item.get("creditline") or "Harvard Art Museums"),
         page_url=joined(item.get("url")),
     )
-    bases = filter(None, (image.get("baseimageurl") for image in images))
-    return views((f"{base}/full/full/0/default.jpg" for base in bases), source.views, record)
+    offered = [
+        View(f"{image['baseimageurl']}/full/full/0/default.jpg", image.get("width"), image.get("height"))
+        for image in images
+        if image.get("baseimageurl")
+    ]
+    return views(offered, source.views, record)

@@ -1,26 +1,46 @@
-"""Any IIIF manifest or collection, in Presentation version 2 or 3."""
+"""Any IIIF manifests or collections, in Presentation version 2 or 3."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from cldiff.collect.client import Client
-from cldiff.collect.iiif_image import identity, listed, rights_of, usable
-from cldiff.collect.listing import each, joined, plain
-from cldiff.collect.records import Failed, Found, Record, Skipped
-from cldiff.collect.settings import Iiif
+from cldiff.collect.iiif.credits import describe
+from cldiff.collect.iiif.manifest import images
+from cldiff.collect.iiif.values import identity, listed, resources, types
+from cldiff.collect.listing import each
+from cldiff.collect.records import Failed, Found
+from cldiff.collect.settings import Iiif, urls
 
 MAX_DOCUMENTS = 100_000
+MEMBERS = ("items", "members", "manifests", "collections", "first", "next")
 
 
 def find(source: Iiif, client: Client) -> Found:
-    queue, seen = [source.url], {source.url}
+    queue = list(dict.fromkeys(urls(source)))
+    wholes = dict.fromkeys(queue, "")  # For each document, the multi-part collection that it is a part of.
 
-    def read(url: str) -> list[Record | Skipped]:
-        members, found = client.json(url, lambda document: parse(document, url, source))
-        queue.extend(member for member in members if member not in seen)
-        seen.update(members)
-        return found
+    def load(url: str) -> Any:
+        return client.json(url, _typed)
+
+    def enqueue(collection: Any, url: str, whole: str) -> None:
+        if "multi-part" in listed(collection.get("behavior") or collection.get("viewingHint")):
+            whole = whole or url
+        for member in (member for key in MEMBERS for member in resources(collection.get(key))):
+            if "Collection" in types(member) and any(map(member.get, MEMBERS)):  # Its own URL need not answer.
+                enqueue(member, identity(member), whole)
+            elif (address := identity(member)) not in wholes:
+                wholes[address] = whole
+                queue.append(address)
+
+    def read(url: str) -> Found:
+        document = load(url)
+        if "Collection" in types(document):
+            enqueue(document, url, wholes[url])
+        elif "Manifest" in types(document):
+            yield from images(document, replace(describe(document, url), work=wholes[url] or url), source, load)
+        else:
+            raise Failed(f"it is a {min(types(document))}, not a manifest or collection")
 
     def documents() -> Iterator[str]:
         for count, url in enumerate(queue):
@@ -31,64 +51,7 @@ def find(source: Iiif, client: Client) -> Found:
     return each(documents(), str, read)
 
 
-def parse(document: Any, url: str, source: Iiif) -> tuple[list[str], list[Record | Skipped]]:
-    """The documents that a collection lists, and the images of a manifest."""
-    kind = (document.get("type") or document["@type"]).removeprefix("sc:")
-    if kind == "Collection":
-        keys = ("items", "members", "manifests", "collections", "first", "next")
-        return [identity(member) for key in keys for member in listed(document.get(key))], []
-    if kind != "Manifest":
-        raise ValueError(f"a {kind}, not a manifest or collection")
-    work = Record(
-        id=url,
-        work=url,
-        title=_metadata(document, "title") or text(document.get("label")),
-        artist=_metadata(document, "artist", "creator", "author", "maker", "painter"),
-        date=_metadata(document, "date"),
-        credit=text(document.get("attribution") or document.get("requiredStatement", {}).get("value")),
-        page_url=identity([*listed(document.get("homepage")), *listed(document.get("related")), url][0]),
-    )
-    canvases = document.get("items") or [one for row in document.get("sequences", []) for one in row["canvases"]]
-    found: list[Record | Skipped] = []
-    for number, (canvas, image) in enumerate([*_images(canvases)][: source.views], 1):
-        name, rights = f"{url}#{number}", rights_of(image) or rights_of(canvas) or rights_of(document)
-        if not usable(rights, source):
-            found.append(Skipped(name, f"no open licence ({rights or 'none stated'}); see `accept_unlicensed`"))
-        elif services := [one for one in listed(image.get("service")) if _serves_images(one)]:
-            found.append(replace(work, id=name, rights=rights, via="iiif", location=identity(services[-1])))
-        else:
-            found.append(replace(work, id=name, rights=rights, location=identity(image)))
-    return [], found or [Skipped(url, "no images")]
-
-
-def _serves_images(service: Any) -> bool:
-    about = str([service.get(key) for key in ("type", "@type", "@context", "profile")])
-    return any(sign in about for sign in ("ImageService", "api/image", "image-api", "level"))
-
-
-def _images(canvases: list[Any]) -> Iterator[tuple[Any, Any]]:
-    for canvas in canvases:
-        notes = canvas.get("images") or [note for page in canvas.get("items", []) for note in page.get("items", [])]
-        for note in notes:
-            for image in listed(note.get("resource") or note.get("body")):
-                if "Choice" in str(image.get("type") or image.get("@type")):  # The others are X-rays and the like.
-                    image = listed(image.get("default") or image.get("items") or image["item"])[0]
-                if "Image" in str(image.get("type") or image.get("@type") or "Image"):
-                    yield canvas, image
-
-
-def text(value: Any) -> str:
-    """A label in any of its forms, in English if there is a choice."""
-    if isinstance(value, dict):
-        return text(value.get("@value") or value.get("en") or next(iter(value.values()), ""))
-    if isinstance(value, list):
-        english = [one for one in value if isinstance(one, dict) and one.get("@language", "").startswith("en")]
-        return joined(*map(text, english or value), by="; ")
-    return plain(value)
-
-
-def _metadata(document: Any, *labels: str) -> str:
-    for pair in document.get("metadata") or []:
-        if text(pair.get("label")).lower().startswith(labels):
-            return text(pair.get("value"))
-    return ""
+def _typed(document: Any) -> Any:
+    if not types(document):
+        raise ValueError("it has no IIIF type")
+    return document

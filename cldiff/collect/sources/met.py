@@ -3,9 +3,10 @@
 from typing import Any
 
 from cldiff.collect.client import Client
-from cldiff.collect.listing import each, joined, paged, plain, views, whole_work
+from cldiff.collect.listing import each, joined, paged, plain, whole_work
 from cldiff.collect.records import Failed, Found, Record, Skipped
 from cldiff.collect.settings import Met
+from cldiff.collect.views import View, views
 
 FILTERS = {"departmentId": 6, "medium": "Paintings", "geoLocation": "China", "hasImages": "true"}
 PAGE, REACHABLE = 500, 10_000
@@ -44,4 +45,4 @@ def parse(item: Any, source: Met) -> list[Record | Skipped]:
         credit=joined("The Metropolitan Museum of Art", item.get("creditLine")),
         page_url=joined(item.get("objectURL")),
     )
-    return views([item["primaryImage"], *(item.get("additionalImages") or [])], source.views, record)
+    return views(map(View, [item["primaryImage"], *(item.get("additionalImages") or [])]), source.views, record)

@@ -3,9 +3,10 @@
 from typing import Any
 
 from cldiff.collect.client import Client
-from cldiff.collect.listing import each, joined, paged, plain, views, whole_work
+from cldiff.collect.listing import each, joined, paged, plain, whole_work
 from cldiff.collect.records import Found, Record, Skipped
 from cldiff.collect.settings import Princeton
+from cldiff.collect.views import View, views
 
 FILTERS = {"type": "artobjects", "size": 500, "sort": "objectid", "sortorder": "ASC"}
 
@@ -49,7 +50,7 @@ def parse(item: Any, source: Princeton) -> list[Record | Skipped]:
     free = [one["uri"] for one in media if one.get("mediatypeid") == 1 and not one.get("restrictions")]
     record = Record(
         id=name,
-        work=whole_work(item.get("objectnumber") or name),
+        work=whole_work(item.get("objectnumber") or name, item.get("displaytitle"), item.get("medium")),
         title=plain(item.get("displaytitle")),
         artist=joined(item.get("displaymaker")),
         date=joined(item.get("displaydate")),
@@ -57,4 +58,4 @@ def parse(item: Any, source: Princeton) -> list[Record | Skipped]:
         page_url=f"https://artmuseum.princeton.edu/collections/objects/{name}",
     )
     bases = free if media else item.get("primaryimage") or []
-    return views((f"{base}/full/max/0/default.jpg" for base in bases), source.views, record)
+    return views((View(f"{base}/full/max/0/default.jpg") for base in bases), source.views, record)

@@ -4,9 +4,13 @@ import json
 from typing import Any
 
 from cldiff.collect.client import Client, Reply, refuse_page
-from cldiff.collect.listing import each, joined, plain, views, whole_work
-from cldiff.collect.records import Found, Record, Skipped
+from cldiff.collect.listing import each, joined, plain, whole_work
+from cldiff.collect.records import Failed, Found, Record, Skipped
 from cldiff.collect.settings import Museum, Smithsonian
+from cldiff.collect.views import View, views
+
+FOLDERS = ("nmaa", "fsg")
+"""The museum's unit code, and its former one."""
 
 
 def find(source: Smithsonian, client: Client) -> Found:
@@ -14,7 +18,23 @@ def find(source: Smithsonian, client: Client) -> Found:
         items = client.reply(url, lambda reply: [json.loads(line) for line in _lines(reply)])
         return each(items, identify, lambda item: parse(item, source) if wanted(item, source.query) else [])
 
-    return each(client.reply(source.url, lambda reply: [line.decode().strip() for line in _lines(reply)]), str, read)
+    def index(url: str) -> list[str]:
+        return client.reply(url, lambda reply: [line.decode().strip() for line in _lines(reply)])
+
+    entries = index(source.url)
+    if not any(entry.endswith("/index.txt") for entry in entries):  # It is a folder's own index.
+        yield from each(entries, str, read)
+        return
+    folders = [entry for name in FOLDERS for entry in entries if entry.lower().endswith(f"/{name}/index.txt")]
+    if not folders:
+        raise Failed(f"the index lists no folder named {' or '.join(FOLDERS)}; set `url` to the museum's own index")
+    for folder in folders:  # Both hold the same museum, so the second serves only if the first is gone or empty.
+        served = False
+        for item in each([folder], str, lambda url: each(index(url), str, read)):
+            served |= isinstance(item, Record) or item.kind != "gone"
+            yield item
+        if served:
+            return
 
 
 def _lines(reply: Reply) -> list[bytes]:
@@ -37,12 +57,12 @@ def wanted(item: Any, query: str) -> bool:
     return painting and "Chinese" in topics and all(word in about for word in query.casefold().split())
 
 
-def _largest(media: Any) -> str | None:
+def _largest(media: Any) -> View:
     for label in ("High-resolution JPEG", "High-resolution TIFF"):
         for resource in media.get("resources") or []:
             if resource.get("label", "").startswith(label):
-                return resource["url"]
-    return media.get("content")
+                return View(resource["url"], resource.get("width"), resource.get("height"))
+    return View(media.get("content"))
 
 
 def parse(item: Any, source: Museum) -> list[Record | Skipped]:
@@ -51,7 +71,7 @@ def parse(item: Any, source: Museum) -> list[Record | Skipped]:
     free = [one for one in media if one.get("type") == "Images" and one.get("usage", {}).get("access") == "CC0"]
     record = Record(
         id=about["record_ID"],
-        work=whole_work(about["record_ID"]),
+        work=whole_work(about["record_ID"], item["title"], *_texts(item, "objectType")),
         title=plain(item["title"]),
         artist=joined(*_texts(item, "name", "Artist"), by="; "),
         date=joined(*(_texts(item, "date", "Date") or _texts(item, "date", "Period")), by="; "),

@@ -1,7 +1,6 @@
-"""A whole image from a IIIF Image service, version 2 or 3, stitched from parts where the server caps the size."""
+"""A whole image from a IIIF Image service, version 1, 2 or 3, stitched from parts where the server caps the size."""
 
 import math
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,12 +8,13 @@ from typing import Any
 import pyvips
 
 from cldiff.collect.client import Client
-from cldiff.collect.pictures import check_size, open_picture
-from cldiff.collect.records import Unusable
+from cldiff.collect.iiif.rights import refusal, rights_of
+from cldiff.collect.iiif.values import listed
+from cldiff.collect.pictures import header
+from cldiff.collect.records import OverLimit, Unusable
 from cldiff.collect.settings import Iiif
 
 MAX_TILES = 10_000
-OPEN = r"https?://(creativecommons\.org/(publicdomain|licenses/by|licenses/by-sa)|rightsstatements\.org/vocab/NoC-US)/"
 
 
 @dataclass(frozen=True)
@@ -27,27 +27,16 @@ class Service:
     """The largest part that the server gives at full resolution."""
     rights: str
 
-
-def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []
-
-
-def identity(value: Any) -> str:
-    return value if isinstance(value, str) else str(value.get("id") or value["@id"])
-
-
-def rights_of(document: Any) -> str:
-    return "; ".join(map(identity, listed(document.get("rights") or document.get("license"))))
-
-
-def usable(rights: str, source: Iiif) -> bool:
-    if source.accept_unlicensed:
-        return True
-    return all(re.match(OPEN, one) for one in rights.split("; ")) if rights else bool(source.rights)
+    @property
+    def file(self) -> str:
+        return "native.jpg" if self.version == 1 else "default.jpg"
 
 
 def parse_info(info: Any) -> Service:
-    version = 3 if "image/3" in str(info.get("@context")) or info.get("type") == "ImageService3" else 2
+    about = str([info.get(key) for key in ("@context", "type", "profile")])
+    version = (
+        3 if "image/3" in about or "ImageService3" in about else 1 if "image-api" in about or "image/1" in about else 2
+    )
     width, height = int(info["width"]), int(info["height"])
     caps = {key: one[key] for one in [info, *listed(info.get("profile"))] if isinstance(one, dict) for key in one}
     widest = min(width, int(caps.get("maxWidth", width)))
@@ -68,20 +57,20 @@ def parse_info(info: Any) -> Service:
 def download(base: str, source: Iiif, client: Client, scratch: Path) -> Path:
     base = base.removesuffix("/info.json").rstrip("/")
     service = client.json(f"{base}/info.json", parse_info, lasting=True)
-    if service.rights and not usable(service.rights, source):
-        raise Unusable(f"no open licence ({service.rights}); see `accept_unlicensed`")
-    check_size(service.width, service.height, client.settings.max_megapixels)
+    if service.rights and (reason := refusal(service.rights, source)):
+        raise Unusable(reason)
+    if service.width * service.height > client.settings.max_megapixels * 1e6:
+        raise OverLimit(f"{service.width} x {service.height} px is over collect.max_megapixels")
     tile = service.tile
     if not (service.capped and tile):
         try:
-            path = client.picture(
-                f"{base}/full/{'max' if service.version == 3 or service.capped else 'full'}/0/default.jpg"
-            )
+            size = "max" if service.version == 3 or service.capped else "full"
+            path = client.picture(f"{base}/full/{size}/0/{service.file}")
         except Unusable:
             if not tile:
                 raise
         else:
-            width = open_picture(path, client.settings.max_megapixels)[0].width
+            width = header(path, client.settings).width
             if width > service.width:
                 raise Unusable("the server enlarged the image")
             if width == service.width or not tile:
@@ -100,7 +89,7 @@ def _stitch(base: str, service: Service, tile: tuple[int, int], client: Client, 
         for x in lefts:
             width, height = min(tile[0], service.width - x), min(tile[1], service.height - y)
             size = f"{width},{height if service.version == 3 else ''}"
-            path = client.picture(f"{base}/{x},{y},{width},{height}/{size}/0/default.jpg")
+            path = client.picture(f"{base}/{x},{y},{width},{height}/{size}/0/{service.file}")
             parts.append(pyvips.Image.new_from_buffer(path.read_bytes(), ""))
             if (parts[-1].width, parts[-1].height) != (width, height):
                 raise Unusable("the server sent a tile of another size than we asked for")

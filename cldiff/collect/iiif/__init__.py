@@ -1,0 +1,1 @@
+"""IIIF: the Presentation API, versions 2 and 3, and the Image API."""
