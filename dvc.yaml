@@ -18,7 +18,7 @@ stages:
       outs:
         - data/records/${key}: {persist: true}
       meta: &collecting
-        code: [stages/collect.py, collect, settings.py]
+        code: [stages/collect.py, collect, images, bt601.py, settings.py]
         flow: collect
         always: true
 

@@ -17,7 +17,7 @@ from filelock import FileLock
 from cldiff.collect.addresses import origin
 from cldiff.collect.keys import Key
 from cldiff.collect.pictures import verify
-from cldiff.collect.records import FORMAT, Blocked, Damaged, Failed, Unusable
+from cldiff.collect.records import FORMAT, BadCopy, Blocked, Failed, Unusable
 from cldiff.collect.settings import CollectSettings, Source
 from cldiff.collect.transport import Transient, Transport
 from cldiff.files import atomic, read_json, write_json
@@ -137,7 +137,7 @@ class Client:
             check(part)
         except (Unusable, Blocked) as error:
             part.unlink(missing_ok=True)
-            if isinstance(error, Damaged) and not measured:  # Otherwise it came whole, and is damaged at its source.
+            if isinstance(error, BadCopy) and not measured:  # Otherwise it came whole, and is damaged at its source.
                 raise Transient(f"sent a bad file: {error}") from None
             raise
         part.replace(path)

@@ -14,10 +14,10 @@ from cldiff.collect.records import (
     Blocked,
     Failed,
     Found,
-    Outcome,
     ProgressLog,
     Record,
     Skipped,
+    Tally,
     Unusable,
     finish,
 )
@@ -33,8 +33,8 @@ def crawl(
     out: Path,
     cache: Path,
     report: Callable[[str], None] = lambda line: None,
-) -> Outcome:
-    """Write `out`, adding to the records already there. A service's failure is the outcome's problem, not an error."""
+) -> Tally:
+    """Write `out`, adding to the records already there. A service's failure is the tally's problem, not an error."""
     remote, earlier = bool(urls(source)), Earlier(source, out)
     works = set(earlier.works)
     listed: dict[str, Record] = {}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cldiff.collect.lanes import Lanes, stamp_of
-from cldiff.collect.records import FORMAT, Outcome, Record, Skipped, finish, object_of, read_rows, read_status
+from cldiff.collect.records import FORMAT, Record, Skipped, Tally, finish, object_of, read_rows, read_status
 from cldiff.collect.settings import CollectSettings, Source, urls
 from cldiff.files import read_json, write_json
 
@@ -21,7 +21,7 @@ def fetch(
     out: Path,
     cache: Path,
     report: Callable[[str], None] = lambda line: None,
-) -> Outcome:
+) -> Tally:
     """Bring `out` up to the records. An image that a service no longer gives keeps the copy already there."""
     status = read_status(records)
     listed = [Record(**row) for row in read_rows(records / "records.jsonl")]
@@ -54,9 +54,9 @@ def fetch(
         problems.append(f"{missing} of {len(listed)} images were not fetched: {min(lanes.failures.values())}")
     elif listed and not rows and not status["problem"]:
         problems.append(f"none of its images is usable; {skipped[-1].id}: {skipped[-1].reason}")
-    outcome = finish(out / "index.jsonl", [*rows.values()], skipped, "; ".join(filter(None, problems)) or None)
+    tally = finish(out / "index.jsonl", [*rows.values()], skipped, "; ".join(filter(None, problems)) or None)
     keep = {"index.jsonl", "skipped.jsonl", "status.json", *(row["file"] for row in rows.values())}
     for stray in set(out.iterdir()) - {out / file for file in keep}:
         if stray.is_file():
             stray.unlink()
-    return outcome
+    return tally

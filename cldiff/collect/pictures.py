@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyvips
 
-from cldiff.collect.records import Damaged, Failed, OverLimit, Unusable
+from cldiff.collect.records import BadCopy, Failed, OverLimit, Unusable
 from cldiff.collect.settings import CollectSettings
 from cldiff.errors import CLDiffError
 from cldiff.files import atomic, sha256
@@ -43,7 +43,7 @@ def _reading() -> Iterator[None]:
     except reading.TooLarge as error:
         raise OverLimit(f"{error} (collect.max_megapixels)") from None
     except reading.Damaged as error:
-        raise Damaged(str(error)) from None
+        raise BadCopy(str(error)) from None
     except CLDiffError as error:
         raise Unusable(str(error)) from None
     except OSError as error:

@@ -66,7 +66,7 @@ class OverLimit(Unusable):
     """A file has more bytes or pixels than the settings allow."""
 
 
-class Damaged(Unusable):
+class BadCopy(Unusable):
     """A picture is cut short or corrupt, maybe only in transit."""
 
 
@@ -79,7 +79,7 @@ class Blocked(Failed):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Tally:
     images: int
     skipped: int
     problem: str | None
@@ -119,12 +119,12 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
 
 def finish(
     path: Path, rows: list[dict[str, Any]], skipped: Iterable[Skipped], problem: str | None, **status: object
-) -> Outcome:
+) -> Tally:
     reasons = [{"id": item.id, "reason": item.reason} for item in sorted(skipped, key=lambda item: item.id)]
     write_jsonl(path, sorted(rows, key=lambda row: row["id"]))
     write_jsonl(path.with_name("skipped.jsonl"), reasons)
     write_json(path.with_name("status.json"), {"format": FORMAT, "problem": problem, **status})
-    return Outcome(len(rows), len(reasons), problem)
+    return Tally(len(rows), len(reasons), problem)
 
 
 class ProgressLog:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import chdir
 
 from cldiff import layout, locks
-from cldiff.collect.records import Outcome
+from cldiff.collect.records import Tally
 from cldiff.stages import begin
 
 
@@ -18,8 +18,8 @@ def crawl(source: str) -> None:
     with locks.sole_writer(layout.RECORDS / source, keep=True) as folder:
         out = folder.absolute()
         with chdir(layout.root()):
-            outcome = crawl(source, config.sources[source], config.collect, out, cache, _say(source))
-    _tell(source, "listed", outcome)
+            tally = crawl(source, config.sources[source], config.collect, out, cache, _say(source))
+    _tell(source, "listed", tally)
 
 
 def fetch(source: str) -> None:
@@ -31,15 +31,15 @@ def fetch(source: str) -> None:
     with locks.sole_writer(layout.ORIGINALS / source, keep=True) as folder:
         records, out = (layout.RECORDS / source).absolute(), folder.absolute()
         with chdir(layout.root()):
-            outcome = fetch(source, config.sources[source], config.collect, records, out, cache, _say(source))
-    _tell(source, "stored", outcome)
+            tally = fetch(source, config.sources[source], config.collect, records, out, cache, _say(source))
+    _tell(source, "stored", tally)
 
 
 def _say(source: str) -> Callable[[str], None]:
     return lambda line: print(f"{source}: {line}", flush=True)
 
 
-def _tell(source: str, verb: str, outcome: Outcome) -> None:
-    print(f"{source}: {outcome.images} images {verb}, {outcome.skipped} skipped")
-    if outcome.problem:
-        print(f"WARNING: {source} is incomplete: {outcome.problem}", file=sys.stderr)
+def _tell(source: str, verb: str, tally: Tally) -> None:
+    print(f"{source}: {tally.images} images {verb}, {tally.skipped} skipped")
+    if tally.problem:
+        print(f"WARNING: {source} is incomplete: {tally.problem}", file=sys.stderr)
