@@ -1,6 +1,7 @@
 """Output formats: what each can hold, and saving with the metadata that libvips leaves out."""
 
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -10,7 +11,7 @@ import pyvips
 from cldiff.errors import CLDiffError
 from cldiff.files import atomic, read_json, write_json
 from cldiff.images import colour, png
-from cldiff.images.canvas import FORMATS
+from cldiff.images.canvas import FORMATS, pull
 from cldiff.images.ifd import Tiff
 from cldiff.images.metadata import Metadata
 from cldiff.images.reading import Page
@@ -48,9 +49,10 @@ class Encoding:
     def uses_jpeg(self) -> bool:
         return self.format in ("jpeg", "iiif") or (self.format == "pyramid" and self.quality is not None)
 
-    def check(self, page: Page, scale: int) -> None:
+    def check(self, page: Page, size: tuple[int, int] | int) -> None:
         """Refuse a result that the format cannot hold."""
-        width, height, metadata = page.width * scale, page.height * scale, page.metadata
+        width, height = (page.width * size, page.height * size) if isinstance(size, int) else size
+        metadata = page.metadata
         limit = MAX_SIDE.get(self.format, MAX_ANY_SIDE)
         if max(width, height) > limit:
             advice = "; write a TIFF" if limit < MAX_ANY_SIDE else ""
@@ -64,7 +66,18 @@ class Encoding:
         if self.format != "png" and not page.profile and metadata.has_own_gamma:
             raise CLDiffError(f"its colours depend on a PNG gamma chunk, which {self.format} cannot hold; write a PNG")
 
-    def save(self, image: pyvips.Image, metadata: Metadata, xmp: bytes, path: Path) -> None:
+    def save(
+        self,
+        image: pyvips.Image,
+        metadata: Metadata,
+        xmp: bytes,
+        path: Path,
+        report: Callable[[float], None] | None = None,
+    ) -> None:
+        """`report` gets the share done, and may raise to cancel."""
+        if report:
+            pull(image, lambda pixels: self.save(pixels, metadata, xmp, path), report)
+            return
         if self.uses_jpeg or self.quality:
             image = colour.to_8_bits(image)
         if self.uses_jpeg and image.hasalpha():

@@ -1,7 +1,8 @@
 """XMP: the input's, less what enlarging makes untrue, with a record of each step by which CLDiff made the file."""
 
 import base64
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from xml.dom import minidom
 from xml.parsers.expat import ExpatError
 
@@ -19,6 +20,7 @@ STALE = {
     "http://purl.org/dc/elements/1.1/": "format",
     IPTC: "DigitalSourceType",
 }
+POSITION = re.compile("gps|latitude|longt?itude|altitude|^LocationCreated$|^UnreadableXMP$", re.IGNORECASE)
 EMPTY = f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{RDF}"/></x:xmpmeta>'.encode()
 
 SOURCE_TYPES = "http://cv.iptc.org/newscodes/digitalsourcetype/"
@@ -47,10 +49,7 @@ def renew(packet: bytes, record: Mapping[str, str], *, generative: bool | None =
 
     descriptions = _descriptions(document)
     for description in descriptions:
-        for attribute in filter(_is_stale, list(description.attributes.values())):
-            description.removeAttributeNode(attribute)
-        for child in filter(_is_stale, list(description.childNodes)):
-            description.removeChild(child)
+        _remove(description, _is_stale)
 
     def add(parent: minidom.Element, name: str, text: str = "") -> minidom.Element:
         element = parent.appendChild(document.createElement(name))
@@ -72,8 +71,17 @@ def renew(packet: bytes, record: Mapping[str, str], *, generative: bool | None =
             item.setAttribute("rdf:parseType", "Resource")
             for name, value in step.items():
                 add(item, f"cldiff:{name}", value)
-    body = "".join(node.toxml() for node in _elements(document))
-    return f'<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>{body}<?xpacket end="w"?>'.encode()
+    return _packet(document)
+
+
+def without_location(packet: bytes) -> bytes:
+    """Less whatever could say where the photograph was taken, in any namespace and at any depth."""
+    document = _parse(packet)
+    if not document:
+        return b""
+    for element in document.getElementsByTagName("*"):
+        _remove(element, lambda node: node.prefix != "xmlns" and bool(POSITION.search(node.localName or "")))
+    return _packet(document)
 
 
 def read_history(packet: bytes) -> list[dict[str, str]]:
@@ -98,6 +106,18 @@ def _parse(packet: bytes) -> minidom.Document | None:
     except (ExpatError, LookupError, ValueError):
         return None
     return document if document.getElementsByTagNameNS(RDF, "RDF") else None
+
+
+def _packet(document: minidom.Document) -> bytes:
+    body = "".join(node.toxml() for node in _elements(document))
+    return f'<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>{body}<?xpacket end="w"?>'.encode()
+
+
+def _remove(element: minidom.Element, unwanted: Callable[[minidom.Node], bool]) -> None:
+    for attribute in filter(unwanted, list(element.attributes.values())):
+        element.removeAttributeNode(attribute)
+    for child in filter(unwanted, _elements(element)):
+        element.removeChild(child)
 
 
 def _elements(node: minidom.Node) -> list[minidom.Element]:
