@@ -60,7 +60,7 @@ def bare_rates(model: str | None, textures: list[float | None]) -> list[float]:
         times = []
         for _ in range(4):
             start = time.perf_counter()
-            upscaler.method.enlarge(low, texture=upscaler.settle(texture, 0)[0], seed=0)
+            upscaler.method.enlarge(low, texture=upscaler.resolve(texture, 0)[0], seed=0)
             times.append(time.perf_counter() - start)
         rates.append(SIDE**2 / statistics.median(times[1:]))
     return rates

@@ -13,15 +13,30 @@ import typer
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from cldiff.upscale.batch import Batch
+    from cldiff.upscale.batch import UpscaleBatch
 
 
 def upscale(
     inputs: Annotated[list[Path], Argument(metavar="INPUT...", help="Image files and folders.", readable=False)],
     out: Annotated[Path, Option("--out", "-o", metavar="OUT", help="A folder, or a .png, .tif, .webp or .jpg file.")],
-    scale: Annotated[int | None, Option(metavar="2|4", help="Default: 4, or the model file's own.")] = None,
+    scale: Annotated[
+        float | None,
+        Option(metavar="S", help="From 1 to 16; 1 cleans a scan at its own size. Default: 4, or the model file's own."),
+    ] = None,
+    width: Annotated[
+        str | None, Option(metavar="L", help="In place of --scale: 3000, 3000px or, with --dpi, 420mm, 59.4cm, 20in.")
+    ] = None,
+    height: Annotated[str | None, Option(metavar="L", help="As --width.")] = None,
+    dpi: Annotated[
+        float | None,
+        Option(metavar="N", help="The resolution that the result states. Default: keeps the printed size."),
+    ] = None,
+    region: Annotated[
+        str | None, Option(metavar="X,Y,W,H", help="Only this part, in pixels of the upright input.")
+    ] = None,
     texture: Annotated[
-        float | None, Option(metavar="0..1", help="0 is most faithful, 1 has most texture. Default: the model's own.")
+        float | None,
+        Option(metavar="0..1", help="How much texture is invented; 0 draws none. Default: the model's own."),
     ] = None,
     model: Annotated[
         str | None, Option(metavar="M", help="A weights file, an MLflow URI, a checkpoint, or bicubic, asds or ncsr.")
@@ -38,27 +53,42 @@ def upscale(
         str, Option(metavar="URL", help="Where OUT will be published, for IIIF's info.json.")
     ] = "http://localhost:8000",
     compare: Annotated[bool, Option("--compare", help="Write a before-and-after page beside each result.")] = False,
+    uncertainty: Annotated[
+        bool, Option("--uncertainty", help="Write a map beside each result, bright where it is a guess.")
+    ] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace files that are in the way, but no input.")] = False,
     tile: Annotated[int | None, Option(metavar="PX", help="Smaller tiles take less memory and more time.")] = None,
+    device: Annotated[str | None, Option(metavar="D", help="cpu, cuda, cuda:N or mps. Default: the fastest.")] = None,
 ) -> None:
-    """Enlarge images, keeping their colours, depth and metadata."""
-    from cldiff.upscale import memory
+    """Enlarge images, keeping their colours, depth and metadata.
 
+    Detail finer than the input's pixels is a model's estimate, and texture is invented: plausible, but not evidence
+    of the original. Each result says so in its metadata. For study, use --texture 0 and --uncertainty.
+    """
+    from cldiff.upscale import memory
+    from cldiff.upscale.sizes import Size
+
+    started, size = time.time(), Size.parse(scale, width, height, dpi, region)
     with memory.tuned_start():
-        from cldiff.upscale.batch import Batch, Options
+        from cldiff.upscale.batch import UpscaleBatch
+        from cldiff.upscale.job import Options
+        from cldiff.upscale.record import INVENTED
         from cldiff.upscale.upscaler import Upscaler
 
     for name in ("SIGTERM", "SIGHUP"):  # Clean up as after Ctrl-C, unless the signal is ignored, as under nohup.
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
-    options = Options(texture, seed, format, quality, iiif_url, compare, overwrite)
-    counts = _show(Batch(Upscaler.load(model, scale, tile=tile), inputs, out, options))
+    options = Options(size, texture, seed, format, quality, iiif_url, compare, uncertainty, overwrite)
+    batch = UpscaleBatch(Upscaler.load(model, scale, tile=tile, device=device), inputs, out, options, started)
+    counts = _show(batch)
+    if invented := [text for key, text in INVENTED.items() if key in batch.invented]:
+        typer.echo(invented[-1])
     typer.echo(f"{counts['made']} made, {counts['skipped']} skipped as finished, {counts['failed']} failed")
     if counts["failed"]:
         raise typer.Exit(1)
 
 
-def _show(batch: "Batch") -> Counter[str]:
+def _show(batch: "UpscaleBatch") -> Counter[str]:
     """Run the batch under a progress bar or, in a log, with a line of progress now and then."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn

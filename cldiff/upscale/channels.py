@@ -4,62 +4,89 @@ Values stay in the image's own colour space. Converting them to sRGB would clip 
 network the JPEG artefacts that it has learnt to remove.
 """
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
 from cldiff.errors import CLDiffError
-from cldiff.model import resample
+from cldiff.images.pixels import Samples
 from cldiff.model.colour import luma
-
-Samples = NDArray[Any]
-"""Height x width x 1 to 4 channels: uint8, uint16, or floats in 0..1."""
+from cldiff.upscale.tiles import Box, Tiling
 
 BLEED = 8
 """How far visible colour is spread under transparent pixels."""
 
 
-def has_alpha(channels: int) -> bool:
-    return channels in (2, 4)
+class Raster(Protocol):
+    """An array, or a file that is read like one."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+    def __getitem__(self, at: tuple[slice, slice], /) -> Samples: ...
 
 
-def peak(dtype: np.dtype[Any]) -> int:
-    return 1 if dtype.kind == "f" else np.iinfo(dtype).max
+class Source:
+    """An input, read as planes: red, green, blue, and alpha if it has any.
 
+    `lead` is the columns and rows at the raster's left and top that are not part of the picture.
+    """
 
-def check_range(samples: Samples) -> None:
-    """Floats have no range of their own. Some overshoot, as resampling leaves, is let through."""
-    if samples.dtype.kind == "f" and not -0.25 <= samples.min() <= samples.max() <= 1.25:
-        raise CLDiffError(f"floating-point values must lie in 0..1, not {samples.min():g}..{samples.max():g}")
+    def __init__(self, raster: Raster, lead: tuple[int, int] = (0, 0)) -> None:
+        height, width, self.channels = raster.shape
+        self.raster, self.dtype, self.has_alpha = raster, raster.dtype, self.channels in (2, 4)
+        self.whole, self.picture = Box(0, 0, height, width), Box(lead[1], lead[0], height, width)
+        self.peak = 1 if self.dtype.kind == "f" else np.iinfo(self.dtype).max
+        self.colour_seen = False
 
+    @cached_property
+    def is_grey(self) -> bool:
+        """Also if it is stored as RGB. No more is read than it takes to find some colour."""
+        parts = self.parts()
+        while self.channels > 2 and not self.colour_seen and next(parts, None) is not None:
+            pass
+        return not self.colour_seen
 
-def is_grey(samples: Samples) -> bool:
-    return samples.shape[2] < 3 or bool((samples[..., 1:3] == samples[..., :1]).all())
+    def parts(self, box: Box | None = None) -> Iterator[Samples]:
+        """The samples of `box`, or of everything, a megapixel at a time."""
+        return map(self._read, Tiling(self.whole.height, self.whole.width, 1, 0).cut(box or self.whole, 1024))
 
+    def planes(self, box: Box) -> Tensor:
+        window = box.grown(BLEED * self.has_alpha).within(self.whole)
+        planes = torch.from_numpy(self._read(window).astype(np.float32, order="C") / self.peak).permute(2, 0, 1)[None]
+        if not self.has_alpha:
+            return planes.expand(-1, 3, -1, -1)
+        colour, alpha = planes[:, :-1], planes[:, -1:]
+        return torch.cat([_bleed(colour, alpha).expand(-1, 3, -1, -1), alpha], 1)[:, :, *box.slices(window)]
 
-def enlarge(
-    samples: Samples, enlarge_rgb: Callable[[Tensor], Tensor], scale: int, keep: tuple[slice, slice], *, grey: bool
-) -> Samples:
-    """The part `keep` of the enlargement, with the channels and the type of `samples`."""
-    alpha, white = has_alpha(samples.shape[2]), peak(samples.dtype)
-    planes = torch.from_numpy(samples.astype(np.float32, order="C") / white).permute(2, 0, 1)[None]
-    colour = _bleed(planes[:, :-1], planes[:, -1:]) if alpha else planes
-    large = enlarge_rgb(colour.expand(-1, 3, -1, -1).contiguous())[0, :, *keep]
-    if not large.sum().isfinite():
-        raise CLDiffError("the model gave values that are not finite")
-    if grey:
-        large = luma(large[None])[0].expand(colour.shape[1], -1, -1)
-    if alpha:
-        large = torch.cat([large, resample.enlarge(planes[:, -1:], scale)[0, :, *keep]])
-    large = large.clamp(0, 1)
-    if white > 1:
-        large.mul_(white).round_()
-    return np.stack(list(large.numpy()), 2, dtype=samples.dtype, casting="unsafe")
+    def samples(self, planes: Tensor) -> Samples:
+        """Planes, which are used up, with the input's channels and type."""
+        if not planes.sum().isfinite():
+            raise CLDiffError("the model gave values that are not finite")
+        if self.is_grey:
+            grey = luma(planes[:, :3]).expand(-1, self.channels - self.has_alpha, -1, -1)
+            planes = torch.cat([grey, planes[:, 3:]], 1)
+        planes.clamp_(0, 1)
+        if self.peak > 1:
+            planes.mul_(self.peak).round_()
+        return np.stack(list(planes[0].numpy()), 2, dtype=self.dtype, casting="unsafe")
+
+    def _read(self, box: Box) -> Samples:
+        """Floats have no range of their own. Some overshoot, as resampling leaves, is let through."""
+        samples = self.raster[box.slices()]
+        if self.peak == 1 and not -0.25 <= samples.min() <= samples.max() <= 1.25:
+            raise CLDiffError(f"floating-point values must lie in 0..1, not {samples.min():g}..{samples.max():g}")
+        if self.channels > 2 and not self.colour_seen and (samples[..., 1:3] != samples[..., :1]).any():
+            self.colour_seen = True
+        return samples
 
 
 def _bleed(colour: Tensor, alpha: Tensor) -> Tensor:

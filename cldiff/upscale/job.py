@@ -1,67 +1,168 @@
-"""One picture's way from its input file to its result."""
+"""One picture's way from its input file to its result, its uncertainty map and its page."""
 
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from importlib.metadata import version
 from pathlib import Path
 
+import pyvips
+
 from cldiff.errors import CLDiffError
+from cldiff.files import sha256
 from cldiff.images import colour, xmp
 from cldiff.images.canvas import Canvas, pull
-from cldiff.images.reading import Page, Place
+from cldiff.images.metadata import Metadata
+from cldiff.images.pixels import Samples
+from cldiff.images.reading import Page
 from cldiff.images.writing import Encoding, raw_size
-from cldiff.upscale import channels
+from cldiff.upscale import naming, record, sizes, uncertainty
+from cldiff.upscale.channels import Source
+from cldiff.upscale.tiles import Box
 from cldiff.upscale.upscaler import Upscaler
 
 ENCODING_SHARE = 0.05
 """Roughly, of a job's time."""
 
+Report = Callable[[float], None]
+"""Gets the share of the work that is done. Whatever it raises stops the work, and leaves no file."""
+
 
 @dataclass(frozen=True)
-class Job:
-    place: Place
-    target: Path
-    encoding: Encoding
-    pixels: int
+class Options:
+    """Those of `cldiff upscale`, but the model's."""
+
+    size: sizes.Size = field(default_factory=sizes.Size)
+    texture: float | None = None
+    seed: int = 0
+    format: str | None = None
+    quality: int | None = None
+    iiif_url: str | None = None
+    compare: bool = False
+    uncertainty: bool = False
+    overwrite: bool = False
 
 
-def run(
-    job: Job, upscaler: Upscaler, texture: float, seed: int, record: dict[str, str], report: Callable[[float], None]
-) -> list[str]:
-    """Write the result, and give remarks on it. `report` gets the share done."""
-    page, scale, folder = Page(job.place), upscaler.scale, job.target.parent
-    folder.mkdir(parents=True, exist_ok=True)
-    needed, free = 2 * raw_size(job.pixels * scale**2, page.bands, page.format), shutil.disk_usage(folder).free
-    if needed > free:
-        raise CLDiffError(
-            f"it needs up to {needed / 1e6:,.0f} MB of disk in {folder}, and {free / 1e6:,.0f} MB is free"
-        )
-    with page.pixels(folder) as (source, profile):
-        height, width, bands = source.shape
-        if job.encoding.uses_jpeg and channels.has_alpha(bands) and not _is_opaque(source):
+class UpscaleJob:
+    """Refuses at once what the page's header allows it to. It keeps no file open, since a batch has thousands."""
+
+    def __init__(self, upscaler: Upscaler, page: Page, target: Path, encoding: Encoding, options: Options) -> None:
+        page.check()
+        self.place, self.target, self.encoding, self.size = page.place, target, encoding, options.size
+        scale, self.box = options.size.of(page.width, page.height, upscaler.scale)
+        self.upscaler = upscaler.at(scale)
+        self.texture, self.seed = self.upscaler.resolve(options.texture, options.seed)
+        self.invented = record.invented(self.upscaler.invents(self.texture), page.metadata.xmp)
+        self.map = naming.map_path(target) if options.uncertainty else None
+        encoding.check(page, 1)
+
+    @cached_property
+    def record(self) -> dict[str, str]:
+        models = self.upscaler.passes
+        values = {
+            "RecordFormat": record.FORMAT,
+            "Version": _version(),
+            "Source": self.place.path.name,
+            "SourceDigest": sha256(self.place.path),
+            "SourcePage": self.place.number + 1,
+            "Region": self.size.region and sizes.region_text(self.size.region),
+            "Model": ", ".join(dict.fromkeys(model.name for model in models)),
+            "ModelDigest": " ".join(dict.fromkeys(model.digest or model.name for model in models)),
+            "Scale": sizes.number_text(self.upscaler.scale),
+            "Passes": " ".join(f"x{model.method.scale}" for model in models),
+            "Dpi": self.size.dpi and sizes.number_text(self.size.dpi),
+            "Texture": self.texture,
+            "Seed": self.seed,
+            "Invented": self.invented,
+            "Encoding": self.encoding,
+        }
+        return {key: naming.printable(value) for key, value in values.items() if value is not None}
+
+    @property
+    def files(self) -> dict[Path, dict[str, str]]:
+        """The result and, if it is asked for, the map, each with its record."""
+        if not self.map:
+            return {self.target: self.record}
+        kept = {key: value for key, value in self.record.items() if key not in ("Texture", "Seed", "Invented")}
+        return {self.target: self.record, self.map: kept | {"Encoding": str(self._map_encoding), **uncertainty.LEGEND}}
+
+    @property
+    def _map_encoding(self) -> Encoding:
+        return Encoding("png") if self.encoding.format == "iiif" else self.encoding
+
+    def run(self, files: Collection[Path], report: Report) -> list[str]:
+        """Write those of `self.files` that are named, and give remarks."""
+        page, folder = Page(self.place), self.target.parent
+        needed, free = 2 * raw_size(self.box.area, page.bands, page.format), shutil.disk_usage(folder).free
+        if needed > free:
+            raise CLDiffError(
+                f"it needs up to {needed / 1e6:,.0f} MB of disk in {folder}, and {free / 1e6:,.0f} MB is free"
+            )
+        with page.pixels(folder, lazy=bool(self.size.region)) as (canvas, profile):
+            source = Source(canvas, page.lead)
+            self._check(source)
+            for done, path in enumerate(files):
+
+                def advance(share: float, done: int = done) -> None:
+                    report((done + share) / len(files))
+
+                if path == self.target:
+                    self._write_result(page, source, profile, advance)
+                else:
+                    self._write_map(page, source, path, advance)
+        remarks = {
+            "its ICC profile is damaged or does not fit its channels, and was left off": page.profile and not profile,
+            "its extended XMP, the part beyond JPEG's 64 kB, was left off": b"HasExtendedXMP" in page.metadata.xmp,
+        }
+        return [remark for remark, applies in remarks.items() if applies]
+
+    def _check(self, source: Source) -> None:
+        """What only the pixels can tell, before the model runs."""
+        parts = source.parts(self.size.region and self.size.region.moved(*source.picture[:2]))
+        if self.encoding.uses_jpeg and source.has_alpha and any(part[..., -1].min() < source.peak for part in parts):
             raise CLDiffError("it has transparency, which JPEG compression cannot hold; write a PNG or a lossless TIFF")
-        with Canvas(folder, (height * scale, width * scale, bands), source.format) as target:
-            done = 0.0
-            for share in upscaler.stream(source, target, texture=texture, seed=seed):
-                done += share
-                report(done * (1 - ENCODING_SHARE))
-            with target.image() as image:
-                (left, top), (across, down) = page.lead, page.resolution
-                image = image.crop(left * scale, top * scale, page.width * scale, page.height * scale)
-                image = colour.with_profile(image.copy(xres=across * scale, yres=down * scale), profile)
-                packet = xmp.renew(page.metadata.xmp, record)
-                pull(
-                    image,
-                    lambda pixels: job.encoding.save(pixels, page.metadata, packet, job.target),
-                    lambda share: report(1 - ENCODING_SHARE * (1 - share)),
-                )
-    remarks = {
-        "its ICC profile is damaged or does not fit its channels, and was left off": page.profile and not profile,
-        "its extended XMP, the part beyond JPEG's 64 kB, was left off": b"HasExtendedXMP" in page.metadata.xmp,
-    }
-    return [remark for remark, applies in remarks.items() if applies]
+        if source.dtype.kind == "f":
+            deque(parts, maxlen=0)
+
+    def _write_result(self, page: Page, source: Source, profile: bytes, report: Report) -> None:
+        tiles = self.upscaler.render(source, texture=self.texture, seed=self.seed).tiles(self.box)
+        packet = xmp.renew(page.metadata.xmp, self.record, generative=self.invented == "texture")
+        with self._painted(page, tiles, source.channels, page.format, report) as image:
+            pull(
+                colour.with_profile(image, profile),
+                lambda pixels: self.encoding.save(pixels, page.metadata, packet, self.target),
+                lambda share: report(1 - ENCODING_SHARE * (1 - share)),
+            )
+
+    def _write_map(self, page: Page, source: Source, path: Path, report: Report) -> None:
+        bands = self.upscaler.render_uncertainty(source).tiles(self.box)
+        tiles = ((tile, uncertainty.colours(band)) for tile, band in bands)
+        with self._painted(page, tiles, 3, "uchar", report) as image:
+            pull(
+                image,
+                lambda pixels: self._map_encoding.save(pixels, Metadata(), xmp.renew(b"", self.files[path]), path),
+                lambda share: report(1 - ENCODING_SHARE * (1 - share)),
+            )
+
+    @contextmanager
+    def _painted(
+        self, page: Page, tiles: Iterable[tuple[Box, Samples]], channels: int, format: str, report: Report
+    ) -> Iterator[pyvips.Image]:
+        with Canvas(self.target.parent, (self.box.height, self.box.width, channels), format) as canvas:
+            done = 0
+            for tile, samples in tiles:
+                canvas[tile.slices(self.box)] = samples
+                done += tile.area
+                report(done / self.box.area * (1 - ENCODING_SHARE))
+            dpi = self.size.dpi
+            across, down = (dpi / 25.4 if dpi else per_mm * self.upscaler.scale for per_mm in page.resolution)
+            with canvas.image() as image:
+                yield image.copy(xres=across, yres=down)
 
 
-def _is_opaque(canvas: Canvas) -> bool:
-    with canvas.image() as image:
-        return bool(image[-1].min() >= channels.peak(canvas.dtype))
+@cache
+def _version() -> str:
+    return version("cldiff")

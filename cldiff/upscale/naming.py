@@ -4,21 +4,20 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from cldiff.errors import CLDiffError
+from cldiff.images import folders
 from cldiff.images.writing import SUFFIXES
 from cldiff.upscale import record
 
-IMAGES = {
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".ptif", ".btf", ".tf8", ".webp", ".gif"),
-    *(".bmp", ".jp2", ".jpx", ".jxl", ".heic", ".heif", ".avif", ".psd", ".psb"),  # Refused by name, not passed over.
-}
-LITTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "system volume information"}
-RESULT = re.compile(r"(.+?)(\.p\d+)?\.x\d+\.(png|tif|webp|jpg|iiif)(\.html)?", re.DOTALL)
+MAP = ".uncertainty"
+RESULT = re.compile(
+    r"(.+?)(\.p\d+)?(\.r[\d-]+)?\.(x[\d.]+|[wh]\d+)(\.uncertainty)?\.(png|tif|webp|jpg|iiif)(\.html)?", re.DOTALL
+)
 
 
 @dataclass
@@ -41,11 +40,11 @@ def find(inputs: Sequence[Path], out: Path) -> Found:
         if not path.is_dir():
             found.images[path] = place
             continue
-        for file in _walk(path, {out.resolve()} - {path.resolve()}, found):
-            if file.suffix.lower() in IMAGES:
-                found.images.setdefault(file, (place if len(given) > 1 else Path()) / file.relative_to(path))
-            else:
-                found.others.append(file)
+        listing = folders.walk(path, leave_out=[out])
+        for file in listing.images:
+            found.images.setdefault(file, (place if len(given) > 1 else Path()) / file.relative_to(path))
+        found.others += listing.others
+        found.unreadable += listing.unreadable
     sources = {path.name for path in found.images}
 
     @cache
@@ -61,9 +60,14 @@ def find(inputs: Sequence[Path], out: Path) -> Found:
     return found
 
 
-def result_name(place: Path, page: int | None, scale: int, format: str) -> Path:
+def result_name(place: Path, page: int | None, size: str, format: str) -> Path:
     """The input's whole name is kept, so that two inputs cannot collide and a name never depends on its neighbours."""
-    return place.with_name(f"{place.name}{f'.p{page}' if page else ''}.x{scale}{SUFFIXES[format][0]}")
+    return place.with_name(f"{place.name}{f'.p{page}' if page else ''}.{size}{SUFFIXES[format][0]}")
+
+
+def map_path(result: Path) -> Path:
+    """The uncertainty map has its result's format, unless that is a site."""
+    return result.with_suffix(MAP + (".png" if result.suffix.lower() == ".iiif" else result.suffix))
 
 
 def file_format(out: Path, asked: str | None) -> str | None:
@@ -73,7 +77,7 @@ def file_format(out: Path, asked: str | None) -> str | None:
     if out.is_dir() and suffix != ".iiif":
         return None
     if not formats:
-        if suffix in IMAGES or out.exists():
+        if suffix in folders.IMAGE_SUFFIXES or out.exists():
             raise CLDiffError(f"{out}: OUT must be a folder, or a .png, .tif, .webp or .jpg file")
         return None
     if asked and asked not in formats:
@@ -84,17 +88,3 @@ def file_format(out: Path, asked: str | None) -> str | None:
 def printable(text: object) -> str:
     """One line that a terminal and XML can hold, whatever bytes a file's name has."""
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in str(text))
-
-
-def _walk(folder: Path, closed: set[Path], found: Found) -> Iterator[Path]:
-    """Follows links, but not in circles."""
-    if folder.resolve() in closed:
-        return
-    try:
-        entries = sorted(folder.iterdir())
-    except OSError as error:
-        found.unreadable.append(error)
-        return
-    for path in entries:
-        if not path.name.startswith(".") and path.name.lower() not in LITTER:
-            yield from _walk(path, closed | {folder.resolve()}, found) if os.path.isdir(path) else [path]  # noqa: PTH112

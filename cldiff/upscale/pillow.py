@@ -1,6 +1,7 @@
 """Pillow images in and out of the Python call."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pyvips
@@ -8,16 +9,24 @@ from PIL import Image
 
 from cldiff.errors import CLDiffError
 from cldiff.images import colour
-from cldiff.upscale.channels import Samples
+from cldiff.images.pixels import Samples
 
 
-def enlarge(image: object, enlarge_array: Callable[[Samples], Samples], scale: int) -> Image.Image:
+def enlarge(image: object, enlarge_array: Callable[[Samples], Samples], scale: float) -> Image.Image:
     """As with Pillow's own `resize`, the pixels are not turned: the orientation stays in the EXIF."""
+    samples, info = read(image)
+    if "dpi" in info:
+        info["dpi"] = tuple(scale * value for value in info["dpi"])
+    result = Image.fromarray(enlarge_array(samples))
+    result.info.update(info.items())
+    return result
+
+
+def read(image: object) -> tuple[Samples, dict[str, Any]]:
+    """Grey or RGB samples, and the metadata that goes with them."""
     if not isinstance(image, Image.Image):
         raise CLDiffError(f"expected a numpy array, a tensor or a Pillow image, not {type(image).__name__}")
-    info = {key: value for key, value in image.info.items() if key in ("icc_profile", "exif", "xmp")}
-    if "dpi" in image.info:
-        info["dpi"] = tuple(scale * value for value in image.info["dpi"])
+    info = {key: image.info[key] for key in ("icc_profile", "exif", "xmp", "dpi") if key in image.info}
     if image.mode in ("CMYK", "LAB"):
         rgb = colour.to_rgb(_to_vips(image))
         samples, info["icc_profile"] = rgb.numpy(), rgb.get(colour.PROFILE)
@@ -28,9 +37,7 @@ def enlarge(image: object, enlarge_array: Callable[[Samples], Samples], scale: i
     else:
         base = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
         samples = np.asarray(image.convert(base + "A" * image.has_transparency_data))
-    result = Image.fromarray(enlarge_array(samples))
-    result.info.update(info.items())
-    return result
+    return samples, info
 
 
 def _to_vips(image: Image.Image) -> pyvips.Image:

@@ -22,13 +22,28 @@ class Box(NamedTuple):
     def area(self) -> int:
         return self.height * self.width
 
-    def slices(self, scale: int = 1, inside: "Box | None" = None) -> tuple[slice, slice]:
-        """The box's rows and columns in an enlargement of the image, or of a larger box."""
+    def slices(self, inside: "Box | None" = None) -> tuple[slice, slice]:
+        """The box's rows and columns in the image, or in a larger box."""
         y, x = inside[:2] if inside else (0, 0)
-        return (
-            slice((self.top - y) * scale, (self.bottom - y) * scale),
-            slice((self.left - x) * scale, (self.right - x) * scale),
-        )
+        return slice(self.top - y, self.bottom - y), slice(self.left - x, self.right - x)
+
+    def times(self, scale: int) -> "Box":
+        return Box(*(edge * scale for edge in self))
+
+    def over(self, scale: int) -> "Box":
+        """The cells of `scale` pixels that the box touches."""
+        return Box(self.top // scale, self.left // scale, -(-self.bottom // scale), -(-self.right // scale))
+
+    def moved(self, down: int, across: int) -> "Box":
+        return Box(self.top + down, self.left + across, self.bottom + down, self.right + across)
+
+    def grown(self, margin: int) -> "Box":
+        return Box(self.top - margin, self.left - margin, self.bottom + margin, self.right + margin)
+
+    def within(self, other: "Box") -> "Box":
+        """What the two share, which may have no area."""
+        top, left = max(self.top, other.top), max(self.left, other.left)
+        return Box(top, left, max(min(self.bottom, other.bottom), top), max(min(self.right, other.right), left))
 
 
 class Tiling:
@@ -39,16 +54,11 @@ class Tiling:
         self.margin = align * self._cells(margin)
 
     def window(self, tile: Box) -> Box:
-        return Box(
-            max(tile.top - self.margin, 0),
-            max(tile.left - self.margin, 0),
-            min(tile.bottom + self.margin, self.whole.bottom),
-            min(tile.right + self.margin, self.whole.right),
-        )
+        return self._aligned(tile).grown(self.margin).within(self.whole)
 
     def cut(self, box: Box, side: int) -> list[Box]:
         """The grid that computes fewest pixels while no window is larger in area than a square tile's."""
-        side = self.align * self._cells(side)
+        box, side = self._aligned(box), self.align * self._cells(side)
         budget, overlap = (side + 2 * self.margin) ** 2, 2 * self.margin
         grids = []
         for rows in range(1, min(self._cells(box.height), 2 * box.height // side + 2) + 1):
@@ -65,6 +75,9 @@ class Tiling:
             for top, bottom in pairwise(self._edges(box.top, box.bottom, rows))
             for left, right in pairwise(self._edges(box.left, box.right, columns))
         ]
+
+    def _aligned(self, box: Box) -> Box:
+        return box.over(self.align).times(self.align).within(self.whole)
 
     def _cells(self, length: int) -> int:
         return -(-length // self.align)

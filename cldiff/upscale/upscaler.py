@@ -1,78 +1,73 @@
-"""The one implementation behind `cldiff upscale` and `cldiff.Upscaler`."""
+"""The one implementation behind `cldiff upscale`, `cldiff view` and `cldiff.Upscaler`."""
 
-from collections import deque
-from collections.abc import Iterator
 from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, Self, overload
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from cldiff.errors import CLDiffError
-from cldiff.files import sha256
+from cldiff.images.pixels import Samples
+from cldiff.methods import BUILT_IN, DEFAULT_SCALE
 from cldiff.methods.method import Method
-from cldiff.model.refine import PredictAndRefine
-from cldiff.upscale import channels
-from cldiff.upscale.channels import Samples
-from cldiff.upscale.methods import DEFAULT_SCALE, is_uri, load_method, locate
-from cldiff.upscale.tiles import Tiling
+from cldiff.upscale import uncertainty
+from cldiff.upscale.channels import Source
+from cldiff.upscale.layers import Layer, Pass, Resized
+from cldiff.upscale.models import Model, Models
+from cldiff.upscale.rendering import MIN_TILE, Rendering
+from cldiff.upscale.sizes import check_scale, scaled
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-TILE = 448
-HEAVY_TILE = 192
-"""For transformers and networks that work at the output's resolution, which need far more memory a pixel."""
-MIN_TILE = 16
-
-
-class Raster(Protocol):
-    """An array, or a file that is read and written like one."""
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-
-    def __getitem__(self, at: tuple[slice, slice], /) -> Samples: ...
-
-    def __setitem__(self, at: tuple[slice, slice], samples: Samples, /) -> None: ...
 
 
 class Upscaler:
     """Enlarges arrays, tensors and Pillow images of any size."""
 
-    def __init__(self, method: Method, *, tile: int | None = None, name: str = "custom", digest: str = "") -> None:
-        """`tile` is in input pixels. `name` and `digest` identify the model in the files that it makes."""
+    def __init__(self, method: Method | Models, scale: float | None = None, *, tile: int | None = None) -> None:
+        """A scale of `None` is the model's own. `tile` is in input pixels."""
+        self.models = method if isinstance(method, Models) else Models.of(Model(method))
+        if scale is not None:
+            check_scale(scale)
         if tile is not None and tile < MIN_TILE:
             raise CLDiffError(f"the tile size must be at least {MIN_TILE}, not {tile}")
-        self.method, self.name, self.digest = method, name, digest
-        self.tile = tile or (TILE if isinstance(method, PredictAndRefine) else HEAVY_TILE)
+        self.scale, self.tile = scale or self.models.scales[-1], tile
+        self.passes = self.models.passes(self.scale)
+        self.method = self.passes[-1].method
 
     @classmethod
     def load(
-        cls, model: str | Path | None = None, scale: int | None = DEFAULT_SCALE, *, tile: int | None = None
+        cls,
+        model: str | Path | None = None,
+        scale: float | None = DEFAULT_SCALE,
+        *,
+        tile: int | None = None,
+        device: str | torch.device | None = None,
     ) -> Self:
-        """`model` is anything that `--model` takes. A scale of `None` is the model's own."""
-        found = locate(model, scale)
-        method = load_method(found, scale)
-        if isinstance(found, str):
-            return cls(method, tile=tile, name=found)
-        name = f"CLDiff x{method.scale}" if model is None else str(model) if is_uri(model) else found.name
-        return cls(method, tile=tile, name=name, digest=sha256(found))
+        """`model` is anything that `--model` takes. The scale is from 1 to 16, or `None` for the model's own."""
+        return cls(Models.load(model, device), scale, tile=tile)
 
-    @property
-    def scale(self) -> int:
-        return self.method.scale
+    def at(self, scale: float) -> Self:
+        """For another scale, with the models that are already loaded."""
+        return type(self)(self.models, scale, tile=self.tile)
 
-    def settle(self, texture: float | None, seed: int) -> tuple[float, int]:
+    def resolve(self, texture: float | None, seed: int) -> tuple[float, int]:
         """Check the settings, and fill in the model's own texture."""
         if texture is not None and not 0 <= texture <= 1:
             raise CLDiffError(f"the texture must be from 0 to 1, not {texture}")
         if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**64:
             raise CLDiffError(f"the seed must be a whole number from 0 to 2^64 - 1, not {seed!r}")
         return float(self.method.default_texture if texture is None else texture), int(seed)
+
+    def invents(self, texture: float) -> str:
+        """A key of `record.INVENTED`."""
+        model = self.passes[-1]
+        if model.name in BUILT_IN:
+            return "nothing" if model.name == "bicubic" else "detail"
+        return "texture" if texture or model.foreign or model.method.samples_only else "detail"
 
     @overload
     def __call__(self, image: Samples, *, texture: float | None = None, seed: int = 0) -> Samples: ...
@@ -83,57 +78,63 @@ class Upscaler:
 
     def __call__(self, image: Any, *, texture: float | None = None, seed: int = 0) -> Any:
         """Height x width (x 1 to 4 channels) of uint8, uint16 or floats in 0..1, and the same type back."""
-        enlarge = partial(self._array, texture=texture, seed=seed)
+
+        def enlarge(array: Samples) -> Samples:
+            result = self.render(_source(array), texture=texture, seed=seed).read()
+            return result if array.ndim == 3 else result[..., 0]
+
         if isinstance(image, np.ndarray):
             return enlarge(image)
         if isinstance(image, Tensor):
-            plain = image.float() if image.dtype == torch.bfloat16 else image
-            return torch.from_numpy(enlarge(plain.numpy(force=True))).to(image.device, image.dtype)
+            return torch.from_numpy(enlarge(_array(image))).to(image.device, image.dtype)
         from cldiff.upscale import pillow
 
         return pillow.enlarge(image, enlarge, self.scale)
 
-    def stream(self, source: Raster, target: Raster, *, texture: float | None, seed: int) -> Iterator[float]:
-        """Fill `target` tile by tile, and yield the share of the image that each tile adds."""
-        texture, seed = self.settle(texture, seed)
-        height, width, count = source.shape
-        margin = self.method.margin + channels.BLEED * channels.has_alpha(count)
-        tiling = Tiling(height, width, self.method.align, margin)
-        waiting = deque(tiling.cut(tiling.whole, self.tile))
-        grey = True
-        for tile in waiting:
-            samples = source[tile.slices()]
-            channels.check_range(samples)
-            grey = grey and channels.is_grey(samples)
-        while waiting:
-            tile = waiting[0]
-            window = tiling.window(tile)
-            rgb = partial(self.method.enlarge, texture=texture, seed=seed, origin=window[:2])
-            try:
-                target[tile.slices(self.scale)] = channels.enlarge(
-                    source[window.slices()], rgb, self.scale, tile.slices(self.scale, window), grey=grey
-                )
-            except RuntimeError as error:
-                if not _out_of_memory(error):
-                    raise
-                if self.tile <= MIN_TILE:
-                    raise CLDiffError("there is too little memory even for the smallest tile") from error
-                self.tile = max(self.tile // 2, MIN_TILE)
-                waiting = deque(part for box in waiting for part in tiling.cut(box, self.tile))
-            else:
-                yield waiting.popleft().area / tiling.whole.area
+    def uncertainty(self, image: "Samples | Tensor | Image") -> Samples:
+        """The half-width of the 90% band of luma around the result at texture 0: height x width, float32 in 0..1."""
+        return self.render_uncertainty(_source(_array(image))).read()[..., 0]
 
-    def _array(self, image: Samples, texture: float | None, seed: int) -> Samples:
-        if image.dtype.kind != "f" and image.dtype.name not in ("uint8", "uint16"):
-            raise CLDiffError(f"the image must hold uint8, uint16 or floats in 0..1, not {image.dtype}")
-        if image.ndim not in (2, 3) or not image.size or (image.ndim == 3 and image.shape[2] > 4):
-            raise CLDiffError(f"the image must be height x width, or height x width x 1 to 4, not {image.shape}")
-        result = np.empty((image.shape[0] * self.scale, image.shape[1] * self.scale, *image.shape[2:]), image.dtype)
-        deque(self.stream(np.atleast_3d(image), np.atleast_3d(result), texture=texture, seed=seed), maxlen=0)
-        return result
+    def render(self, source: Source, *, texture: float | None = None, seed: int = 0) -> Rendering:
+        """The result, with the source's channels and type. Nothing is computed until part of it is read."""
+        texture, seed = self.resolve(texture, seed)
+        layer: Layer = source
+        for model in self.passes[:-1]:
+            layer = Pass(layer, model.method, partial(_enlarge, model.method, 0.0, seed))
+        last = Pass(layer, self.method, partial(_enlarge, self.method, texture, seed))
+        return Rendering(self._resized(last, source), source.samples, self.tile or self.method.tile)
+
+    def render_uncertainty(self, source: Source) -> Rendering:
+        """As `render`, with one channel: what `uncertainty` gives."""
+        method = self.models.nearest(self.scale).method
+        band = Pass(source, method, lambda low, _: uncertainty.band(method, low, self.scale))
+        return Rendering(self._resized(band, source), uncertainty.samples, self.tile or method.tile)
+
+    @property
+    def has_uncertainty(self) -> bool:
+        return self.method.uncertainty(torch.zeros(1, 3, 1, 1)) is not None
+
+    def _resized(self, layer: Pass, source: Source) -> Resized:
+        return Resized(layer, scaled(source.picture.height, self.scale), scaled(source.picture.width, self.scale))
 
 
-def _out_of_memory(error: RuntimeError) -> bool:
-    """Only CUDA's allocator has an exception of its own."""
-    signs = ("out of memory", "can't allocate memory", "_ALLOC_FAILED")
-    return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
+def _enlarge(method: Method, texture: float, seed: int, low: Tensor, origin: tuple[int, int]) -> Tensor:
+    return method.enlarge(low, texture=texture, seed=seed, origin=origin)
+
+
+def _array(image: "Samples | Tensor | Image") -> Samples:
+    if isinstance(image, np.ndarray):
+        return image
+    if isinstance(image, Tensor):
+        return (image.float() if image.dtype == torch.bfloat16 else image).numpy(force=True)
+    from cldiff.upscale import pillow
+
+    return pillow.read(image)[0]
+
+
+def _source(image: Samples) -> Source:
+    if image.dtype.kind != "f" and image.dtype.name not in ("uint8", "uint16"):
+        raise CLDiffError(f"the image must hold uint8, uint16 or floats in 0..1, not {image.dtype}")
+    if image.ndim not in (2, 3) or not image.size or (image.ndim == 3 and image.shape[2] > 4):
+        raise CLDiffError(f"the image must be height x width, or height x width x 1 to 4, not {image.shape}")
+    return Source(np.atleast_3d(image))

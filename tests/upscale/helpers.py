@@ -9,11 +9,13 @@ import pyvips
 from PIL import Image
 from torch.nn import functional as F
 
-from cldiff.upscale.batch import Batch, Options
+from cldiff.methods.method import Deterministic
+from cldiff.upscale.batch import UpscaleBatch
+from cldiff.upscale.job import Options
 from cldiff.upscale.upscaler import Upscaler
 
 
-class Nearest:
+class Nearest(Deterministic):
     """Repeats each pixel, so that a result can be checked exactly. It notes each window that it is given."""
 
     scale, default_texture, align = 2, 0.5, 8
@@ -72,7 +74,8 @@ def run(inputs, out, method=None, **options):
     """The text of each outcome, by kind."""
     inputs = inputs if isinstance(inputs, list) else [inputs]
     outcomes = {}
-    for outcome in Batch(Upscaler(method or Nearest(), tile=32), inputs, out, Options(**options)).run(lambda _: None):
+    batch = UpscaleBatch(Upscaler(method or Nearest(), tile=32), inputs, out, Options(**options))
+    for outcome in batch.run(lambda _: None):
         outcomes.setdefault(outcome.kind, []).append(str(outcome))
     return outcomes
 

@@ -78,9 +78,9 @@ class SmallCard(Nearest):
 
 @pytest.mark.parametrize("error", [torch.OutOfMemoryError("CUDA"), RuntimeError("MPS backend out of memory")])
 def test_running_out_of_memory_leads_to_smaller_tiles(error):
-    image, upscaler = noise(200, 300, 3), Upscaler(SmallCard(50 * 50, error), tile=128)
-    assert (upscaler(image) == doubled(image)).all()
-    assert upscaler.tile == 32
+    image, method = noise(200, 300, 3), SmallCard(50 * 50, error)
+    assert (Upscaler(method, tile=128)(image) == doubled(image)).all()
+    assert max(low[0, 0].numel() for _, low in method.windows[1:]) > 30 * 30
 
 
 def test_no_memory_at_all_is_reported_and_other_faults_are_not_hidden():

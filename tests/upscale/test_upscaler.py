@@ -95,10 +95,8 @@ def test_loading_a_weights_file(tmp_path):
     first, again, other = (loaded(smooth(), seed=seed) for seed in (1, 1, 2))
     assert first.shape == (48, 80, 3)
     assert (first == again).all() and (first != other).any()
-    assert loaded.name == "mine.safetensors"
-    with pytest.raises(CLDiffError, match="enlarges 2 times, not 4"):
-        Upscaler.load(path, 4)
+    assert [model.name for model in Upscaler.load(path, 4).passes] == 2 * ["mine.safetensors"]
     with pytest.raises(CLDiffError, match="no such model"):
         Upscaler.load("bicubik")
-    with pytest.raises(CLDiffError, match="2 or 4"):
-        Upscaler.load("bicubic", 3)
+    with pytest.raises(CLDiffError, match="from 1 to 16"):
+        Upscaler.load("bicubic", 17)
