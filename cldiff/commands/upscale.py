@@ -29,14 +29,14 @@ def upscale(
     height: Annotated[str | None, Option(metavar="L", help="As --width.")] = None,
     dpi: Annotated[
         float | None,
-        Option(metavar="N", help="The resolution that the result states. Default: keeps the printed size."),
+        Option(metavar="N", help="The resolution to state. Default: keeps the printed size."),
     ] = None,
     region: Annotated[
         str | None, Option(metavar="X,Y,W,H", help="Only this part, in pixels of the upright input.")
     ] = None,
     texture: Annotated[
         float | None,
-        Option(metavar="0..1", help="How much texture is invented; 0 draws none. Default: the model's own."),
+        Option(metavar="0..1", help="How much texture is invented; 0 is none. Default: the model's own."),
     ] = None,
     model: Annotated[
         str | None, Option(metavar="M", help="A weights file, an MLflow URI, a checkpoint, or bicubic, asds or ncsr.")
