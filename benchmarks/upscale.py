@@ -18,7 +18,7 @@ from pathlib import Path
 
 import pyvips
 
-from cldiff.upscale import memory
+from cldiff.upscale import process
 
 COMMAND = [str(Path(sys.executable).with_name("cldiff"))]
 # A child's peak counts the memory of the process that forked it, so a small process stands in between.
@@ -50,7 +50,7 @@ def make_scroll(path: Path, width: int, height: int, source: Path | None) -> Non
 
 def bare_rates(model: str | None, textures: list[float | None]) -> list[float]:
     """Input pixels a second."""
-    with memory.tuned_start():
+    with process.tuned_start():
         import torch
 
         from cldiff.upscale.upscaler import Upscaler

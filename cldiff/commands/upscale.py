@@ -1,6 +1,5 @@
 """`cldiff upscale`."""
 
-import signal
 import sys
 import time
 from collections import Counter
@@ -50,8 +49,8 @@ def upscale(
         int | None, Option(min=1, max=100, metavar="Q", help="Of JPEG and IIIF. Makes WebP and pyramids lossy.")
     ] = None,
     iiif_url: Annotated[
-        str, Option(metavar="URL", help="Where OUT will be published, for IIIF's info.json.")
-    ] = "http://localhost:8000",
+        str | None, Option(metavar="URL", help="Where OUT will be published, for IIIF's manifest and info.json.")
+    ] = None,
     compare: Annotated[bool, Option("--compare", help="Write a before-and-after page beside each result.")] = False,
     uncertainty: Annotated[
         bool, Option("--uncertainty", help="Write a map beside each result, bright where it is a guess.")
@@ -65,19 +64,17 @@ def upscale(
     Detail finer than the input's pixels is a model's estimate, and texture is invented: plausible, but not evidence
     of the original. Each result says so in its metadata. For study, use --texture 0 and --uncertainty.
     """
-    from cldiff.upscale import memory
+    from cldiff.upscale import process
     from cldiff.upscale.sizes import Size
 
     started, size = time.time(), Size.parse(scale, width, height, dpi, region)
-    with memory.tuned_start():
+    with process.tuned_start():
         from cldiff.upscale.batch import UpscaleBatch
         from cldiff.upscale.job import Options
         from cldiff.upscale.record import INVENTED
         from cldiff.upscale.upscaler import Upscaler
 
-    for name in ("SIGTERM", "SIGHUP"):  # Clean up as after Ctrl-C, unless the signal is ignored, as under nohup.
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+    process.interrupt_on_termination()
     options = Options(size, texture, seed, format, quality, iiif_url, compare, uncertainty, overwrite)
     batch = UpscaleBatch(Upscaler.load(model, scale, tile=tile, device=device), inputs, out, options, started)
     counts = _show(batch)

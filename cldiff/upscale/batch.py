@@ -1,6 +1,7 @@
 """Many inputs: what to refuse, skip and make, and carrying on past a file that fails."""
 
 import os
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -8,16 +9,15 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
-import pyvips
-
 from cldiff import files
 from cldiff.errors import CLDiffError
 from cldiff.images import reading
 from cldiff.images.reading import FAULTS, Page, Place
 from cldiff.images.whole import is_whole
 from cldiff.images.writing import Encoding
-from cldiff.upscale import compare, naming, record, uncertainty
+from cldiff.upscale import faults, naming, record, uncertainty
 from cldiff.upscale.job import Options, Report, UpscaleJob
+from cldiff.upscale.pages import compare, iiif
 from cldiff.upscale.upscaler import Upscaler
 
 
@@ -45,6 +45,8 @@ class UpscaleBatch:
             raise CLDiffError("--quality is for the formats jpeg, webp, pyramid and iiif; the others are lossless")
         if options.compare and self.format == "iiif":
             raise CLDiffError("--compare needs a result that is one file, which IIIF tiles are not")
+        if options.iiif_url is not None and not re.fullmatch(r"https?://[^/?#\s]+[^?#]*", options.iiif_url):
+            raise CLDiffError(f"--iiif-url must be like https://museum.example/iiif, not {options.iiif_url!r}")
         if options.uncertainty and not upscaler.has_uncertainty:
             raise CLDiffError(f"--uncertainty: {uncertainty.UNKNOWN}")
         self.found = naming.find(inputs, out)
@@ -84,17 +86,19 @@ class UpscaleBatch:
         format = self.format or ("tiff" if page.kind == "tiff" else "png")
         target = self.out if self.single else self.out / naming.result_name(relative, number, label, format)
         below = target.relative_to(self.out.parent if self.single else self.out)
-        address = f"{(self.options.iiif_url or '').rstrip('/')}/{quote(os.fsencode(below.as_posix()))}"
-        encoding = Encoding(format, self.options.quality, address if format == "iiif" else "")
+        host = quote(os.fsencode(self.options.iiif_url or iiif.LOCAL), "%:/@[]!$&()*+,;=").rstrip("/")
+        address = f"{host}/{quote(os.fsencode(below.as_posix()))}"
         if target.parent not in self.swept:
             files.sweep(target.parent)
             self.swept.add(target.parent)
-        return UpscaleJob(self.upscaler, page, target, encoding, self.options)
+        return UpscaleJob(self.upscaler, page, target, Encoding(format, self.options.quality), self.options, address)
 
     def make(self, job: UpscaleJob, report: Report) -> list[FileStatus]:
         with files.claim(job.target):
             missing = self._missing(job)  # Another command may have run since this one planned.
             remarks = job.run(missing, report) if missing else []
+            if job.target in missing and self.format == "iiif" and not (self.options.iiif_url or self.invented):
+                remarks.append(iiif.NO_ADDRESS)
             return [self._finish(job, missing), *(FileStatus("remark", job.place.path, text) for text in remarks)]
 
     def _plan(self, path: Path, relative: Path, jobs: list[UpscaleJob]) -> Iterator[FileStatus]:
@@ -114,31 +118,36 @@ class UpscaleBatch:
     def _finish(self, job: UpscaleJob, made: list[Path]) -> FileStatus:
         self.results |= {_identity(path) for path in job.files}
         self.invented.add(job.invented)
-        if self.options.compare and (made or not compare.is_page(compare.page_path(job.target), job.target)):
-            compare.write(job.place, job.target, job.record)
-        if not made:
-            return FileStatus("skipped", job.place.path, f"{job.target} is finished")
-        return FileStatus("made", job.place.path, f"made {' and '.join(map(str, made))}")
+        listed = f"made {' and '.join(map(str, made))}" if made else ""
+        if job.target in made:
+            return FileStatus("made", job.place.path, listed)
+        if self.format == "iiif" and self.options.iiif_url:
+            iiif.publish(job.target, job.address, job.record)
+        return FileStatus("skipped", job.place.path, f"{job.target} is finished{'; ' * bool(made)}{listed}")
 
     def _missing(self, job: UpscaleJob) -> list[Path]:
         """The job's files that are not finished. Raises if something is in the way that may not be replaced."""
-        page = compare.page_path(job.target)
-        if self.options.compare and page.exists() and not compare.is_page(page):
-            self._check_replaceable(page, "exists")
-        return [path for path, wanted in job.files.items() if not self._is_finished(path, wanted)]
+        if job.page and job.page.exists() and not compare.is_page(job.page):
+            self._check_replaceable(job.page, "exists")
+        missing = [path for path, wanted in job.files.items() if not self._is_finished(path, wanted)]
+        if job.page and (job.target in missing or not compare.is_page(job.page, job.target)):
+            missing.append(job.page)
+        return missing
 
     def _is_finished(self, path: Path, wanted: dict[str, str]) -> bool:
         if not path.exists():
             return False
         stored = record.read(path)
         changed = record.differences(stored, wanted)
-        if not changed:
-            return path.is_dir() or is_whole(path)
+        if not changed and not path.is_dir():
+            return is_whole(path)
+        if not changed and iiif.is_whole(path):
+            return True
         if path.is_dir() and not (stored and wanted["Encoding"].startswith("iiif")):
             raise CLDiffError(f"{path} is a folder, and not one of CLDiff's")
         if path.is_dir() and any(each.resolve().is_relative_to(path.resolve()) for each in self.found.images):
             raise CLDiffError(f"{path} holds an input, which is never overwritten")
-        reason = f"was made with another {' and '.join(changed)}"
+        reason = f"was made with another {' and '.join(changed)}" if changed else "lacks some of a whole site's files"
         if "source" in changed:
             reason = "was made from another file, or from this one before it changed"
         self._check_replaceable(path, reason if stored else "exists")
@@ -155,12 +164,6 @@ class UpscaleBatch:
             raise CLDiffError(f"another command wrote {path} while this one ran; run this one again to replace it")
 
 
-def save(upscaler: Upscaler, place: Place, target: Path, options: Options, report: Report) -> list[FileStatus]:
-    """What the command does for one page, with a failure raised. The first status is the page's; remarks follow."""
-    batch = UpscaleBatch(upscaler, [place.path], target, options)
-    return batch.make(batch.job(place, Path(place.path.name)), report)
-
-
 def _identity(path: Path) -> tuple[int, int] | None:
     with suppress(OSError):
         status = path.stat()
@@ -169,10 +172,4 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 
 def _failure(path: Path, error: Exception, prefix: str = "") -> FileStatus:
-    cause = str(error)
-    if isinstance(error, pyvips.Error):
-        cause = f"the result was not written: {reading.explain(error)}"
-    elif isinstance(error, OSError) and error.strerror:
-        other = Path(os.fsdecode(error.filename or path))  # Often a temporary file, whose name would not help.
-        cause = error.strerror + f" (in {other.parent})" * (other != path)
-    return FileStatus("failed", path, prefix + cause)
+    return FileStatus("failed", path, prefix + faults.cause(error, path))

@@ -55,9 +55,10 @@ class Source:
             pass
         return not self.colour_seen
 
-    def parts(self, box: Box | None = None) -> Iterator[Samples]:
+    def parts(self, box: Box | None = None) -> Iterator[tuple[Box, Samples]]:
         """The samples of `box`, or of everything, a megapixel at a time."""
-        return map(self._read, Tiling(self.whole.height, self.whole.width, 1, 0).cut(box or self.whole, 1024))
+        for part in Tiling(self.whole.height, self.whole.width, 1, 0).cut(box or self.whole, 1024):
+            yield part, self._read(part)
 
     def planes(self, box: Box) -> Tensor:
         window = box.grown(BLEED * self.has_alpha).within(self.whole)

@@ -13,7 +13,7 @@ import pyvips
 
 from cldiff.errors import CLDiffError
 from cldiff.files import sha256
-from cldiff.images import colour, xmp
+from cldiff.images import colour, reading, xmp
 from cldiff.images.canvas import Canvas, pull
 from cldiff.images.metadata import Metadata
 from cldiff.images.pixels import Samples
@@ -21,6 +21,7 @@ from cldiff.images.reading import Page
 from cldiff.images.writing import Encoding, raw_size
 from cldiff.upscale import naming, record, sizes, uncertainty
 from cldiff.upscale.channels import Source
+from cldiff.upscale.pages import compare, iiif
 from cldiff.upscale.tiles import Box
 from cldiff.upscale.upscaler import Upscaler
 
@@ -49,7 +50,10 @@ class Options:
 class UpscaleJob:
     """Refuses at once what the page's header allows it to. It keeps no file open, since a batch has thousands."""
 
-    def __init__(self, upscaler: Upscaler, page: Page, target: Path, encoding: Encoding, options: Options) -> None:
+    def __init__(
+        self, upscaler: Upscaler, page: Page, target: Path, encoding: Encoding, options: Options, address: str
+    ) -> None:
+        """`address` is where the result will be published, if it is a site."""
         page.check()
         self.place, self.target, self.encoding, self.size = page.place, target, encoding, options.size
         scale, self.box = options.size.of(page.width, page.height, upscaler.scale)
@@ -57,11 +61,13 @@ class UpscaleJob:
         self.texture, self.seed = self.upscaler.resolve(options.texture, options.seed)
         self.invented = record.invented(self.upscaler.invents(self.texture), page.metadata.xmp)
         self.map = naming.map_path(target) if options.uncertainty else None
-        encoding.check(page, 1)
+        self.page = compare.page_path(target) if options.compare else None
+        self.address = address
+        encoding.check(page, int(scale))
 
     @cached_property
     def record(self) -> dict[str, str]:
-        models = self.upscaler.passes
+        models = self.upscaler.models.passes(self.upscaler.scale, self.texture)
         values = {
             "RecordFormat": record.FORMAT,
             "Version": _version(),
@@ -86,15 +92,20 @@ class UpscaleJob:
         """The result and, if it is asked for, the map, each with its record."""
         if not self.map:
             return {self.target: self.record}
-        kept = {key: value for key, value in self.record.items() if key not in ("Texture", "Seed", "Invented")}
-        return {self.target: self.record, self.map: kept | {"Encoding": str(self._map_encoding), **uncertainty.LEGEND}}
+        model = self.upscaler.model
+        kept = {
+            key: value for key, value in self.record.items() if key not in ("Passes", "Texture", "Seed", "Invented")
+        }
+        own = {"Model": naming.printable(model.name), "ModelDigest": model.digest or model.name}
+        own |= {"Encoding": str(self._map_encoding), "Map": uncertainty.LEGEND}
+        return {self.target: self.record, self.map: kept | own}
 
     @property
     def _map_encoding(self) -> Encoding:
         return Encoding("png") if self.encoding.format == "iiif" else self.encoding
 
     def run(self, files: Collection[Path], report: Report) -> list[str]:
-        """Write those of `self.files` that are named, and give remarks."""
+        """Write those that are named of the result, the map and the page, and give remarks."""
         page, folder = Page(self.place), self.target.parent
         needed, free = 2 * raw_size(self.box.area, page.bands, page.format), shutil.disk_usage(folder).free
         if needed > free:
@@ -111,8 +122,10 @@ class UpscaleJob:
 
                 if path == self.target:
                     self._write_result(page, source, profile, advance)
-                else:
+                elif path == self.map:
                     self._write_map(page, source, path, advance)
+                else:
+                    self._write_page(page, source, profile, advance)
         remarks = {
             "its ICC profile is damaged or does not fit its channels, and was left off": page.profile and not profile,
             "its extended XMP, the part beyond JPEG's 64 kB, was left off": b"HasExtendedXMP" in page.metadata.xmp,
@@ -122,7 +135,7 @@ class UpscaleJob:
     def _check(self, source: Source) -> None:
         """What only the pixels can tell, before the model runs."""
         parts = source.parts(self.size.region and self.size.region.moved(*source.picture[:2]))
-        if self.encoding.uses_jpeg and source.has_alpha and any(part[..., -1].min() < source.peak for part in parts):
+        if self.encoding.uses_jpeg and source.has_alpha and any(part[..., -1].min() < source.peak for _, part in parts):
             raise CLDiffError("it has transparency, which JPEG compression cannot hold; write a PNG or a lossless TIFF")
         if source.dtype.kind == "f":
             deque(parts, maxlen=0)
@@ -131,10 +144,17 @@ class UpscaleJob:
         tiles = self.upscaler.render(source, texture=self.texture, seed=self.seed).tiles(self.box)
         packet = xmp.renew(page.metadata.xmp, self.record, generative=self.invented == "texture")
         with self._painted(page, tiles, source.channels, page.format, report) as image:
+            image = colour.with_profile(image, profile)
+            if self.encoding.format == "iiif":
+                quality, report = self.encoding.quality, _encoding(report)
+                iiif.write(
+                    image, self.target, packet, self.record, address=self.address, quality=quality, report=report
+                )
+                return
             pull(
-                colour.with_profile(image, profile),
+                image,
                 lambda pixels: self.encoding.save(pixels, page.metadata, packet, self.target),
-                lambda share: report(1 - ENCODING_SHARE * (1 - share)),
+                _encoding(report),
             )
 
     def _write_map(self, page: Page, source: Source, path: Path, report: Report) -> None:
@@ -144,8 +164,28 @@ class UpscaleJob:
             pull(
                 image,
                 lambda pixels: self._map_encoding.save(pixels, Metadata(), xmp.renew(b"", self.files[path]), path),
-                lambda share: report(1 - ENCODING_SHARE * (1 - share)),
+                _encoding(report),
             )
+
+    def _write_page(self, page: Page, source: Source, profile: bytes, report: Report) -> None:
+        plain, folder = self.upscaler.render(source, texture=0), self.target.parent
+
+        def faithful(left: int, top: int, width: int, height: int) -> pyvips.Image:
+            report(0)
+            samples = plain.read(Box(top, left, top + height, left + width).moved(*self.box[:2]))
+            return colour.with_profile(_image(samples), profile)
+
+        has_faithful = self.upscaler.invents(0) != self.upscaler.invents(self.texture)
+        region = self.size.region.moved(*source.picture[:2]) if self.size.region else source.picture
+        with (
+            Canvas(folder, (region.height, region.width, source.channels), page.format) as original,
+            Page(reading.pages(self.target)[0]).pixels(folder) as (result, result_profile),
+        ):
+            for part, samples in source.parts(region):
+                original[part.slices(region)] = samples
+            with original.image() as before, result.image() as after:
+                before, after = colour.with_profile(before, profile), colour.with_profile(after, result_profile)
+                compare.write(self.target, before, after, faithful if has_faithful else None, self.record)
 
     @contextmanager
     def _painted(
@@ -161,6 +201,15 @@ class UpscaleJob:
             across, down = (dpi / 25.4 if dpi else per_mm * self.upscaler.scale for per_mm in page.resolution)
             with canvas.image() as image:
                 yield image.copy(xres=across, yres=down)
+
+
+def _encoding(report: Report) -> Report:
+    return lambda share: report(1 - ENCODING_SHARE * (1 - share))
+
+
+def _image(samples: Samples) -> pyvips.Image:
+    spaces = ("grey16", "rgb16") if samples.dtype == "uint16" else ("b-w", "srgb")
+    return pyvips.Image.new_from_array(samples, interpretation=spaces[samples.shape[2] > 2])
 
 
 @cache

@@ -30,10 +30,12 @@ class Layer(Protocol):
 class Pass:
     """`below`, enlarged by a method. `apply` takes a window's RGB and its origin. Alpha is enlarged by bicubic."""
 
-    def __init__(self, below: Layer, method: Method, apply: Callable[[Tensor, tuple[int, int]], Tensor]) -> None:
-        self.below, self.method, self.apply, self.scale = below, method, apply, method.scale
+    def __init__(
+        self, below: Layer, method: Method, apply: Callable[[Tensor, tuple[int, int]], Tensor], margin: int = 0
+    ) -> None:
+        self.below, self.apply, self.scale = below, apply, method.scale
         self.whole, self.picture = below.whole.times(self.scale), below.picture.times(self.scale)
-        self.tiling = Tiling(below.whole.height, below.whole.width, method.align, method.margin)
+        self.tiling = Tiling(below.whole.height, below.whole.width, method.align, margin or method.margin)
 
     def planes(self, box: Box) -> Tensor:
         window = self.tiling.window(box.over(self.scale))

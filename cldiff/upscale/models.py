@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations_with_replacement
-from math import prod
 from pathlib import Path
 from typing import Self
 
@@ -15,8 +13,10 @@ from cldiff.files import sha256
 from cldiff.methods.method import Method
 from cldiff.model import weights
 
-STRETCH = 1.0
-"""Resampling may enlarge this much after the passes, where another pass would cost far more than it gains."""
+STRETCH = 1.2
+"""Up to this much beyond a model's scale, resampling its result is as faithful as reducing a larger model's."""
+ANOTHER_PASS = 1.5
+"""Texture that would be stretched this much gets another pass."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,12 @@ class Model:
     """Of the weights."""
     foreign: bool = False
     """Someone else's network, which may draw texture without being asked."""
+
+    def invents(self, texture: float) -> str:
+        """A key of `record.INVENTED`."""
+        if self.name in methods.BUILT_IN and not self.digest:
+            return "nothing" if self.name == "bicubic" else "detail"
+        return "texture" if texture or self.foreign or self.method.samples_only else "detail"
 
 
 class Models:
@@ -50,11 +56,14 @@ class Models:
 
         return cls((2, 4), load) if model in (None, methods.SHIPPED, *methods.BUILT_IN) else cls.of(load(None))
 
-    def passes(self, scale: float) -> list[Model]:
-        """The fewest passes that reach `scale`, overshooting least. The smaller comes first, which costs less."""
-        plans = (plan for count in range(1, 5) for plan in combinations_with_replacement(self.scales, count))
-        return [self.at(each) for each in next(plan for plan in plans if prod(plan) * STRETCH >= scale)]
-
     def nearest(self, scale: float) -> Model:
-        """The one pass that comes closest."""
         return self.at(next((each for each in self.scales if each * STRETCH >= scale), self.scales[-1]))
+
+    def passes(self, scale: float, texture: float) -> list[Model]:
+        """A second pass sharpens the first one's guesses. That looks better, and is less faithful than resampling."""
+        first = self.nearest(scale)
+        rest = scale / first.method.scale
+        return [
+            first,
+            *(self.passes(rest, texture) if rest >= ANOTHER_PASS and first.invents(texture) == "texture" else ()),
+        ]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from cldiff.errors import CLDiffError
 from cldiff.images import folders
+from cldiff.images.whole import is_whole
 from cldiff.images.writing import SUFFIXES
 from cldiff.upscale import record
 
@@ -51,8 +52,10 @@ def find(inputs: Sequence[Path], out: Path) -> Found:
     def is_result(path: Path) -> bool:
         """Earlier results lie among the inputs when OUT is, or once was, in the input folder."""
         match = RESULT.fullmatch(path.name)
-        if match and match[1] in sources and record.read(path.with_name(path.name.removesuffix(".html"))):
-            return True
+        if match and match[1] in sources:
+            result = path.with_name(path.name.removesuffix(".html"))
+            if record.read(result) or (result.is_file() and not is_whole(result)):
+                return True
         return path != path.parent and is_result(path.parent)
 
     found.images = {path: place for path, place in found.images.items() if not is_result(path)}

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cldiff.images import reading, xmp
-from cldiff.images.writing import IIIF_METADATA
+from cldiff.upscale.pages import iiif
 
 FORMAT = "1"
 DECISIVE = {
@@ -32,7 +32,7 @@ def read(path: Path) -> dict[str, str]:
     """Empty for anything that is not a result, or that has a record in another format."""
     with suppress(*reading.FAULTS):
         if path.is_dir():
-            packet = (path / IIIF_METADATA).read_bytes()
+            packet = (path / iiif.METADATA).read_bytes()
         else:
             packet = reading.Page(reading.pages(path)[0]).metadata.xmp
         record = xmp.read_record(packet)
@@ -42,7 +42,7 @@ def read(path: Path) -> dict[str, str]:
 
 
 def differences(stored: Mapping[str, str], wanted: Mapping[str, str]) -> list[str]:
-    """The settings in which two records differ. A site's address, which may follow its format, is not one."""
+    """The settings in which two records differ. An address after a site's format is not one."""
     stored, wanted = ({**each, "Encoding": each.get("Encoding", "").split(" http")[0]} for each in (stored, wanted))
     return [name for key, name in DECISIVE.items() if stored.get(key) != wanted.get(key)]
 

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from cldiff.errors import CLDiffError
 from cldiff.images.pixels import Samples
-from cldiff.methods import BUILT_IN, DEFAULT_SCALE
+from cldiff.methods import DEFAULT_SCALE
 from cldiff.methods.method import Method
 from cldiff.upscale import uncertainty
 from cldiff.upscale.channels import Source
@@ -35,8 +35,8 @@ class Upscaler:
         if tile is not None and tile < MIN_TILE:
             raise CLDiffError(f"the tile size must be at least {MIN_TILE}, not {tile}")
         self.scale, self.tile = scale or self.models.scales[-1], tile
-        self.passes = self.models.passes(self.scale)
-        self.method = self.passes[-1].method
+        self.model = self.models.nearest(self.scale)
+        self.method = self.model.method
 
     @classmethod
     def load(
@@ -64,10 +64,7 @@ class Upscaler:
 
     def invents(self, texture: float) -> str:
         """A key of `record.INVENTED`."""
-        model = self.passes[-1]
-        if model.name in BUILT_IN:
-            return "nothing" if model.name == "bicubic" else "detail"
-        return "texture" if texture or model.foreign or model.method.samples_only else "detail"
+        return self.model.invents(texture)
 
     @overload
     def __call__(self, image: Samples, *, texture: float | None = None, seed: int = 0) -> Samples: ...
@@ -98,17 +95,17 @@ class Upscaler:
     def render(self, source: Source, *, texture: float | None = None, seed: int = 0) -> Rendering:
         """The result, with the source's channels and type. Nothing is computed until part of it is read."""
         texture, seed = self.resolve(texture, seed)
+        *earlier, last = (model.method for model in self.models.passes(self.scale, texture))
         layer: Layer = source
-        for model in self.passes[:-1]:
-            layer = Pass(layer, model.method, partial(_enlarge, model.method, 0.0, seed))
-        last = Pass(layer, self.method, partial(_enlarge, self.method, texture, seed))
-        return Rendering(self._resized(last, source), source.samples, self.tile or self.method.tile)
+        for method in earlier:  # A later pass would magnify what the edge of a tile changes, so these see further.
+            layer = Pass(layer, method, partial(_enlarge, method, texture, seed), 2 * method.margin)
+        result = Pass(layer, last, partial(_enlarge, last, texture, seed))
+        return Rendering(self._resized(result, source), source.samples, self.tile or last.tile)
 
     def render_uncertainty(self, source: Source) -> Rendering:
         """As `render`, with one channel: what `uncertainty` gives."""
-        method = self.models.nearest(self.scale).method
-        band = Pass(source, method, lambda low, _: uncertainty.band(method, low, self.scale))
-        return Rendering(self._resized(band, source), uncertainty.samples, self.tile or method.tile)
+        band = Pass(source, self.method, lambda low, _: uncertainty.band(self.method, low, self.scale))
+        return Rendering(self._resized(band, source), uncertainty.samples, self.tile or self.method.tile)
 
     @property
     def has_uncertainty(self) -> bool:

@@ -17,7 +17,7 @@ class Blur(Nearest):
 
     def enlarge(self, low, *, texture, seed, origin=(0, 0)):
         blurred = F.avg_pool2d(F.pad(low, (4, 4, 4, 4), mode="replicate"), 9, 1)
-        return F.interpolate(blurred + 0.05 * texture * NoiseField(seed, origin).draw(1, low), scale_factor=2)
+        return F.interpolate(blurred + 0.05 * texture * NoiseField(seed, origin)(1, low, 0), scale_factor=2)
 
 
 @settings(max_examples=150)

@@ -95,7 +95,7 @@ def test_loading_a_weights_file(tmp_path):
     first, again, other = (loaded(smooth(), seed=seed) for seed in (1, 1, 2))
     assert first.shape == (48, 80, 3)
     assert (first == again).all() and (first != other).any()
-    assert [model.name for model in Upscaler.load(path, 4).passes] == 2 * ["mine.safetensors"]
+    assert [model.name for model in loaded.models.passes(4, 0.5)] == 2 * ["mine.safetensors"]
     with pytest.raises(CLDiffError, match="no such model"):
         Upscaler.load("bicubik")
     with pytest.raises(CLDiffError, match="from 1 to 16"):
