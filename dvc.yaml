@@ -98,7 +98,7 @@ stages:
       - data/plots/${item.variant}-x${item.scale}.json: {template: bar_horizontal, x: psnr, y: image}
     meta: &scoring
       code: [stages/score.py, evaluation/scoring, evaluation/scores.py, methods, model, dataset/pairs,
-             dataset/tiles/store.py, images/pixels.py, bt601.py, cubic.py, settings.py]
+             dataset/tiles/store.py, dataset/tiles/seals.py, images, bt601.py, cubic.py, settings.py]
       flow: evaluate
 
   baseline:
@@ -136,7 +136,7 @@ stages:
     outs: [data/report]
     meta:
       code: [stages/report.py, evaluation, methods, model, training/recipe.py, dataset/pairs, dataset/tiles/store.py,
-             images/pixels.py, bt601.py, cubic.py, settings.py]
+             dataset/tiles/seals.py, images, bt601.py, cubic.py, settings.py]
       flow: evaluate
 
   publish:

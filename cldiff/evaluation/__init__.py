@@ -1,1 +1,1 @@
-"""Scores, baselines, the report and experiment tracking."""
+"""Scores, and the report that compares them."""

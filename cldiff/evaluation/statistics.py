@@ -18,6 +18,10 @@ class Interval:
     def measurable(self) -> bool:
         return self.low > 0 or self.high < 0
 
+    def describe(self, digits: int) -> str:
+        reach = self.high - self.mean
+        return f"{self.mean:+z.{digits}f}" + (f" ± {reach:.{digits}f}" if math.isfinite(reach) else "")
+
 
 def paired(differences: ArrayLike) -> Interval:
     """The 95% interval for the mean of a table of differences, seeds by images.

@@ -40,7 +40,7 @@ class Method(Protocol):
         """
 
     def uncertainty(self, low: Tensor) -> Tensor | None:
-        """How far the truth may be from each pixel of the enlargement at texture 0, if the method can tell."""
+        """Batch x 1 at the output's size: half the width of the 90% band of luma at texture 0, if it is known."""
 
 
 class Deterministic:

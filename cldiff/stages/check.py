@@ -25,6 +25,6 @@ def _checked_plan() -> inputs.Plan:
     inputs.check(plan)
     git.ignore(plan.scans())
     inputs.record(plan)
-    check_evaluation(config.evaluate, config.checkpoints.values(), config.scales)
+    check_evaluation(config.evaluate, config.checkpoints, config.scales)
     plan.remember()
     return plan

@@ -23,7 +23,7 @@ def baseline(method: str, scale: int) -> None:
 
 
 def checkpoint(name: str) -> None:
-    """Score the weights of another network."""
+    """Score the weights of another network, or a folder of its results."""
     config = begin(checkpoint=name)
     _score(config, name, config.checkpoints[name])
 
@@ -32,14 +32,21 @@ def _score(config: Config, name: str, model: str | Path, scale: int | None = Non
     import torch
 
     from cldiff import methods
-    from cldiff.evaluation.scoring.evaluate import evaluate
+    from cldiff.evaluation.scoring.check import scale_in
+    from cldiff.evaluation.scoring.evaluate import evaluate, evaluate_folder
 
-    method = methods.load(model, scale, precision=torch.float32)
     with locks.sole_writer(layout.SCORES / name) as out:
-        scores = evaluate(
-            name, method, config.evaluate, layout.TILES, layout.pairs(method.scale), out, featured=featured
-        )
+        if isinstance(model, Path) and model.is_dir():
+            folders = layout.TILES, layout.pairs(scale_in(name)), out
+            scores = evaluate_folder(name, model, config.evaluate, *folders, unseen_only=config.uses_shipped)
+        else:
+            method = methods.load(model, scale, precision=torch.float32)
+            folders = layout.TILES, layout.pairs(method.scale), out
+            scores = evaluate(
+                name, method, config.evaluate, *folders, featured=featured, unseen_only=config.uses_shipped
+            )
         # DVC takes no metric or plot from inside an output folder.
         write_json(layout.METRICS / f"{name}.json", read_json(out / "metrics.json"))
         write_json(layout.PLOTS / f"{name}.json", read_json(out / "plot.json"))
-    print(f"{name}: {scores.mean('psnr', 'test', 'faithful', 'clean'):.2f} dB on the test works")
+    if (psnr := scores.headline().get("psnr_faithful")) is not None:
+        print(f"{name}: {psnr:.2f} dB on the test works, at texture {scores.textures['faithful']:g}")

@@ -124,9 +124,16 @@ def truncated(path):
 def test_the_check_names_a_bad_checkpoint(tmp_path, write, reason):
     write(tmp_path / "peer.pth")
     with pytest.raises(CLDiffError, match=rf"peer\.pth.*{reason}"):
-        check(SETTINGS, [tmp_path / "peer.pth"], [2, 4])
+        check(SETTINGS, {"peer": tmp_path / "peer.pth"}, [2, 4])
+
+
+def test_a_folder_of_results_takes_its_scale_from_its_key(tmp_path):
+    check(SETTINGS, {"theirs-x4": tmp_path}, [4])
+    for key, message in ("theirs", "must end in -x2 or -x4"), ("theirs-x2", "enlarges by 2"):
+        with pytest.raises(CLDiffError, match=message):
+            check(SETTINGS, {key: tmp_path}, [4])
 
 
 def test_the_check_names_missing_vgg_weights(tmp_path):
     with pytest.raises(CLDiffError, match=r"vgg\.safetensors"):
-        check(replace(SETTINGS, lpips=True, vgg_weights=tmp_path / "vgg.safetensors"), [], [4])
+        check(replace(SETTINGS, lpips=True, vgg_weights=tmp_path / "vgg.safetensors"), {}, [4])

@@ -3,27 +3,27 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-import torchvision
-from safetensors.torch import save_file
 
-from cldiff.dataset.tiles.store import read_png
+from cldiff.dataset.tiles.store import read_png, write_png
 from cldiff.errors import CLDiffError
 from cldiff.evaluation.scores import Scores
 from cldiff.evaluation.scoring import pictures
-from cldiff.evaluation.scoring.evaluate import evaluate
-from cldiff.files import read_json, write_json
+from cldiff.evaluation.scoring.evaluate import chart_ruined, evaluate, score
+from cldiff.evaluation.scoring.perceptual import Vgg
+from cldiff.files import read_json, write_json, write_jsonl
 from cldiff.methods import load
-from tests.evaluation.helpers import SETTINGS, network, psnr, strokes, write_data
+from cldiff.methods.built_in import Bicubic
+from tests.evaluation.helpers import SETTINGS, network, psnr, strokes, with_seal, write_data
 
 TRUTHS = {("val", "a"): strokes(0), ("test", "b"): strokes(1), ("test", "山水 v1.2"): strokes(2, 40, 56)}
 
 
 @pytest.fixture
 def run(tmp_path):
-    def run(method, out="scores", featured=False, truths=TRUTHS, **changes):
-        write_data(tmp_path, truths, [method.scale])
+    def run(method, out="scores", featured=False, truths=TRUTHS, seen=(), **changes):
+        write_data(tmp_path, truths, [method.scale], seen)
         folders = tmp_path / "tiles", tmp_path / f"pairs/x{method.scale}", tmp_path / out
-        evaluate("method", method, replace(SETTINGS, **changes), *folders, featured=featured)
+        evaluate("method", method, replace(SETTINGS, **changes), *folders, featured=featured, unseen_only=bool(seen))
         return Scores.read(tmp_path / out)
 
     return run
@@ -38,8 +38,8 @@ def test_each_image_gets_its_own_score_and_the_summary_is_their_mean(run, tmp_pa
     summary = scores.summary()
     assert summary["test/clean/faithful/psnr"] == pytest.approx(np.mean(list(expected.values())))
     assert summary["test/scan/faithful/psnr"] < summary["test/clean/faithful/psnr"]
-    assert read_json(tmp_path / "scores/metrics.json")["psnr"] == round(summary["test/clean/faithful/psnr"], 4)
-    assert (len(scores.rows), scores.look, scores.data_version) == (9, "texture_error", "v1")
+    assert read_json(tmp_path / "scores/metrics.json")["psnr_faithful"] == round(summary["test/clean/faithful/psnr"], 4)
+    assert (len(scores.rows), scores.perceptual_metric, scores.data_version) == (9, "texture_error", "v1")
     sheet, truth = read_png(tmp_path / "scores/comparison.png"), TRUTHS["test", "b"]
     np.testing.assert_array_equal(pictures.cell(sheet, 0, 2, 48), truth)
 
@@ -65,23 +65,26 @@ def test_a_pixel_network_samples_each_input_once_in_batches_of_one_size(run):
     method, batches = network(kind="pixel", sampling_steps=1), []
     method.stem.register_forward_hook(lambda module, inputs, output: batches.append(len(output)))
     scores = run(method, batch=8)
-    assert batches == [6, 3]
+    assert batches == [3, 6, 1]  # The last is the chart.
     assert scores.textures == {"faithful": 1, "default": 1}
 
 
-def test_lpips_reads_half_precision_features_from_a_local_file(run, tmp_path):
-    features = torchvision.models.vgg.make_layers(torchvision.models.vgg.cfgs["D"]).half().state_dict()
-    save_file({f"features.{name}": tensor for name, tensor in features.items()}, tmp_path / "vgg.safetensors")
+def test_lpips_reads_a_local_file_and_passes_each_ground_truth_through_it_once(run, vgg_weights, monkeypatch):
+    passes, features = [], Vgg.features
+    monkeypatch.setattr(Vgg, "features", lambda vgg, pixels: passes.append(pixels) or features(vgg, pixels))
     truths = {("val", "blank"): np.full((32, 32, 3), 200, np.uint8), ("test", "b"): strokes(1)}
-    local = {"lpips": True, "vgg_weights": tmp_path / "vgg.safetensors", "degraded_inputs": ()}
+    local = {"lpips": True, "vgg_weights": vgg_weights, "batch": 2}
     scores = run(load("bicubic", 4), truths=truths, **local)
-    assert scores.look == "lpips"
-    assert scores.mean("lpips", "test", "default") > scores.mean("lpips", "val", "default") == 0
+    assert scores.perceptual_metric == "lpips"
+    assert scores.mean("lpips", "test", "default") > scores.mean("lpips", "val", "default", "clean") == 0
+    assert scores.mean("frechet", "test", "default") > 0
+    assert len(passes) == len(truths) + len(scores.rows)
 
 
 def test_a_result_that_is_not_finite_is_never_scored(run):
     method = network()
-    torch.nn.init.constant_(method.predictor.head.weight, torch.nan)
+    for weights in method.parameters():
+        torch.nn.init.constant_(weights, torch.nan)
     with pytest.raises(CLDiffError, match="not finite"):
         run(method)
 
@@ -100,6 +103,71 @@ def test_unusable_held_out_data_is_named(run, truths, message):
 
 def test_scores_of_another_format_are_refused(run, tmp_path):
     run(load("bicubic", 2))
-    write_json(tmp_path / "scores/about.json", {"format": 2})
-    with pytest.raises(CLDiffError, match="format 2"):
+    write_json(tmp_path / "scores/about.json", {"format": 3})
+    with pytest.raises(CLDiffError, match="format 3"):
         Scores.read(tmp_path / "scores")
+
+
+def test_scores_of_format_1_open(tmp_path):
+    about = {"name": "cldiff-x4", "scale": 4, "device": "CPU", "data_version": "v", "inputs": ["clean"], "steps": 3}
+    write_json(tmp_path / "about.json", {"format": 1, **about, "textures": {"faithful": 0.0, "default": 0.5}})
+    row = {"split": "test", "input": "clean", "image": "a", "steps": 3, "texture_error": 0.7, "grid": 1.1}
+    write_jsonl(tmp_path / "scores.jsonl", [row | {"texture": 0.0, "psnr": 28.0}, row | {"texture": 0.5, "psnr": 27.0}])
+    scores = Scores.read(tmp_path)
+    expected = {"psnr_faithful": 28, "psnr_default": 27, "texture_error_default": 0.7, "grid_default": 1.1}
+    assert (scores.headline(), scores.failed_checks()) == (expected, [])
+
+
+def test_seal_error_is_scored_from_jpeg_input_on_the_scans_that_have_a_seal(run, tmp_path):
+    write_png(tmp_path / "tiles/seals/test/b.png", with_seal(strokes(5)))
+    scores = run(load("bicubic", 4))
+    assert list(scores.values("seal_error", "test", "faithful")) == [("jpeg", "b")]
+    assert scores.headline()["seal_error_faithful"] > 10
+    assert [name for name in scores.summary() if "seal" in name] == [
+        "test/jpeg/faithful/seal_error",
+        "test/jpeg/default/seal_error",
+    ]
+
+
+def test_images_that_the_shipped_models_trained_on_are_kept_out_of_the_means_and_pictures(run, tmp_path):
+    scores = run(load("bicubic", 4), seen=["a", "b"])
+    assert len(scores.rows) == 9
+    (value,) = scores.values("psnr", "test", "faithful", "clean").values()
+    headline = read_json(tmp_path / "scores/metrics.json")
+    assert headline["psnr_faithful"] == round(value, 4) and "val_psnr_faithful" not in headline
+    sheet = read_png(tmp_path / "scores/comparison.png")
+    np.testing.assert_array_equal(pictures.cell(sheet, 0, 2, 40), TRUTHS["test", "山水 v1.2"][:, :40])
+
+
+def test_a_collection_without_validation_images_is_scored(run):
+    scores = run(load("bicubic", 2), truths={("test", "b"): strokes(1)})
+    assert "psnr_faithful" in scores.headline() and not scores.values("psnr", "val", "faithful")
+
+
+class Woven(Bicubic):
+    default_texture = 0.5
+
+    def enlarge(self, low, *, texture, seed):
+        result = super().enlarge(low, texture=0, seed=0)
+        threads = torch.randn(2, result.shape[-1], generator=torch.Generator().manual_seed(0))
+        return result + texture * 0.04 * (threads[0] + threads[1, :, None])
+
+
+class Speckled(Bicubic):
+    def enlarge(self, low, *, texture, seed):
+        result = super().enlarge(low, texture=0, seed=0)
+        saturated = result.amax(1, keepdim=True) - result.amin(1, keepdim=True) > 0.9
+        return result + 0.3 * saturated * torch.randn(result.shape, generator=torch.Generator().manual_seed(0))
+
+
+@pytest.mark.parametrize("kind, faults", [(Bicubic, []), (Woven, ["mesh"]), (Speckled, ["saturated-colour"])])
+def test_the_checks_fail_a_mesh_and_ruined_colours(tmp_path, kind, faults):
+    write_data(tmp_path, {("val", "a"): strokes(0, 96, 96)}, [4])
+    method = kind(4, torch.device("cpu"))
+    failed = score("method", method, SETTINGS, tmp_path / "tiles", tmp_path / "pairs/x4", ["val"]).failed_checks()
+    assert len(failed) == len(faults) and all(word in line for word, line in zip(faults, failed, strict=True))
+
+
+@pytest.mark.parametrize("scale", [2, 4])
+def test_a_published_network_passes_the_saturated_colour_check(reference, scale):
+    assert chart_ruined(load(reference / f"peers/dctlsa_x{scale}.pth")) < 0.005

@@ -5,17 +5,18 @@ from dataclasses import asdict, replace
 import numpy as np
 import pytest
 
+from cldiff.dataset.tiles.store import read_png, write_png
 from cldiff.errors import CLDiffError
 from cldiff.evaluation.report import build
+from cldiff.evaluation.report.answer import answer, effect
 from cldiff.evaluation.report.entries import ablations, read_entries
-from cldiff.evaluation.report.tables import verdict
+from cldiff.evaluation.report.page import Comparison
 from cldiff.evaluation.scores import Scores
-from cldiff.evaluation.scoring.evaluate import evaluate
+from cldiff.evaluation.scoring.evaluate import evaluate, evaluate_folder
 from cldiff.files import write_json
 from cldiff.methods import load
 from cldiff.model import weights
-from cldiff.training.recipe import Phase, Polish, Predict, Recipe
-from tests.evaluation.helpers import SETTINGS, network, strokes, write_data
+from tests.evaluation.helpers import SETTINGS, enlarged, network, recipe, strokes, write_data
 
 ODD_NAME = "=<b>山|$x^$"
 VARIANTS = {
@@ -29,24 +30,11 @@ VARIANTS = {
 }
 
 
-def write_model(folder, scale, seed=0, **changes):
-    model, phase = network(scale, seed, **changes), {"steps": 600, "batch": 8, "patch": 64, "rate": 0.001}
-    recipe = Recipe(
-        seed=seed,
-        start_from=None,
-        network=model.architecture,
-        predict=Predict(candidates=1, **phase),
-        diffuse=Phase(**phase),
-        polish=Polish(**phase | {"steps": 0}, perceptual=0, fidelity=0),
-        optimizer="adam",
-        anneal=True,
-        degraded=0.5,
-        harsh=0,
-        validations=1,
-        compile=False,
-    )
-    weights.save(model, folder / "weights.safetensors")
-    write_json(folder / "run.json", {"recipe": asdict(recipe), "seconds": 12.0, "device": "CPU", "parameters": 1000})
+def write_model(folder, scale, seed=0, start_from=None, **changes):
+    phases = {"predict": {"steps": 600}, "diffuse": {"steps": 600}, "polish": {"steps": 0}}
+    described = recipe(seed=seed, start_from=start_from, network=changes, **phases)
+    weights.save(network(scale, seed, **changes), folder / "weights.safetensors")
+    write_json(folder / "run.json", {"recipe": asdict(described), "seconds": 12.0, "device": "CPU", "parameters": 1000})
     return folder / "weights.safetensors"
 
 
@@ -111,15 +99,88 @@ def test_the_tables_hold_the_scores(data, report):
     assert [row["Steps"] for row in read_csv(report / "sampling-steps.csv")] == ["1", "2", "4"]
 
 
-def test_the_verdict_says_plainly_what_is_measurable(data, methods):
+def shifted(scores, **changes):
+    return replace(scores, rows=[row | {name: row[name] + by for name, by in changes.items()} for row in scores.rows])
+
+
+@pytest.mark.parametrize(
+    "changes, expected",
+    [
+        ({}, "It made no measurable difference on clean and jpeg input."),
+        ({"psnr": -0.001}, "It made no measurable difference on clean and jpeg input."),
+        (
+            {"psnr": -1},
+            "It helped on clean and jpeg input. On clean input, PSNR is better by 1.00 ± 0.00 dB. This is one",
+        ),
+        ({"psnr": 1}, "It did harm on clean and jpeg input. On clean input, PSNR is worse by 1.00"),
+        ({"psnr": -1, "colour_error": -1}, "It had mixed effects"),
+    ],
+)
+def test_an_effect_is_said_plainly(data, methods, changes, expected):
     _, pair = ablations(read_entries(methods, data / "scores", "v1"))
-    full = pair.first.scores
-    pair.second.runs[0] = full
-    assert verdict(pair, "texture_error").endswith("no measurable difference at this budget.")
-    shifted = [row | {"psnr": row["psnr"] - 1, "colour_error": row["colour_error"] - 1} for row in full.rows]
-    pair.second.runs[0] = replace(full, rows=shifted)
-    text = verdict(pair, "texture_error")
-    assert "PSNR (dB) is better, +1.000" in text and "Colour error is worse" in text and "one seed" in text
+    pair.second.runs[0] = shifted(pair.first.scores, **changes)
+    assert effect("It", pair, "texture_error").startswith(expected)
+
+
+def test_a_method_wins_only_by_a_measurable_lead(data, methods):
+    ours, bicubic = read_entries({n: methods[n] for n in ("cldiff-x4", "bicubic-x4")}, data / "scores", "v1")
+    bicubic.runs[None] = shifted(ours.scores, psnr=0.5, texture_error=0)
+    fidelity, detail, *_ = answer([ours, bicubic], "texture_error")
+    assert fidelity.startswith("×4: Bicubic at texture 0 is the most faithful") and "0.50 ± 0.00 dB better" in fidelity
+    assert detail.startswith("×4: No clear winner by texture error")
+
+
+def test_a_method_that_is_far_behind_is_left_off_the_charts(data, methods):
+    entries = [entry for entry in read_entries(methods, data / "scores", "v1") if entry.scale == 4]
+    entries[-1].runs[None] = shifted(entries[-1].scores, psnr=-20)
+    assert entries[-1] in Comparison(4, entries, []).off_chart and entries[0] in Comparison(4, entries, []).charted
+
+
+def test_the_answer_explains_the_star_where_it_first_appears(report):
+    lines = (report / "answer.txt").read_text(encoding="utf-8").splitlines()
+    assert "without attention" in next(line for line in lines if "CLDiff*" in line)
+    assert any(line.startswith("×4: Attention (CLDiff against CLDiff*") for line in lines)
+
+
+def adapted_report(folder, seen):
+    write_data(folder, {("test", name): strokes(seed) for seed, name in enumerate("abc")}, [4], seen)
+    file = write_model(folder / "model", 4, start_from="shipped")
+    methods = {"cldiff-x4": file.parent, "shipped-x4": "shipped"}
+    for name, model in zip(methods, (file, "shipped"), strict=True):
+        settings = replace(SETTINGS, degraded_inputs=())
+        evaluate(name, load(model, 4), settings, folder / "tiles", folder / "pairs/x4", folder / "scores" / name)
+    build(methods, folder / "scores", folder / "tiles", folder / "pairs", folder / "report", synthetic=False)
+    return (folder / "report/answer.txt").read_text(encoding="utf-8")
+
+
+def test_adapting_is_judged_without_the_images_that_the_shipped_models_trained_on(tmp_path):
+    text = adapted_report(tmp_path, seen="a")
+    assert "Adapting (Adapted CLDiff against Shipped CLDiff)" in text and "1 of the 3 test images" in text
+    values = Scores.read(tmp_path / "scores/cldiff-x4").values("psnr", "test", "faithful")
+    psnr = read_csv(tmp_path / "report/results-x4-clean.csv")[0]["PSNR (dB)"]
+    assert float(psnr) == pytest.approx((values["clean", "b"] + values["clean", "c"]) / 2)
+
+
+def test_nothing_is_claimed_if_the_shipped_models_trained_on_every_test_image(tmp_path):
+    assert adapted_report(tmp_path, seen="abc").startswith("No method can be judged")
+    assert "3 of the 3 test images" in (tmp_path / "report/index.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("places", [{"clean": "."}, {"clean": "test/clean", "jpeg": "test/jpeg"}])
+def test_a_folder_of_results_is_a_row_with_the_scores_of_the_method_that_made_it(data, methods, tmp_path, places):
+    for kind, place in places.items():
+        for path in (data / "pairs/x4/test" / kind).iterdir():
+            result = enlarged(load("bicubic", 4), read_png(path))
+            write_png(tmp_path / "theirs" / place / f"{path.name}.x4.png", result)
+    shutil.copytree(data / "scores/bicubic-x4", tmp_path / "bicubic-x4")
+    evaluate_folder(
+        "theirs-x4", tmp_path / "theirs", SETTINGS, data / "tiles", data / "pairs/x4", tmp_path / "theirs-x4"
+    )
+    rows = {"bicubic-x4": "bicubic", "theirs-x4": tmp_path / "theirs"}
+    build(rows, tmp_path, data / "tiles", data / "pairs", tmp_path / "report", synthetic=False)
+    for kind in places:
+        bicubic, theirs = read_csv(tmp_path / f"report/results-x4-{kind}.csv")
+        assert theirs == bicubic | {"Method": "theirs", "Seconds": "", "Training": "given results"}
 
 
 def test_names_stay_text_in_spreadsheets_and_markdown(report):
@@ -138,9 +199,9 @@ def test_the_page_works_alone_in_a_browser(report, page, tmp_path):
     assert page.evaluate("document.images.length > 40 && [...document.images].every(image => image.naturalWidth)")
     assert page.evaluate("[...document.links].every(link => document.querySelector(link.hash))")
     text = page.inner_text("body")
+    assert page.locator("#answer li").first.bounding_box()["y"] < 150
     for words in ("synthetic", "Fig. 2", "Fig. 6", "7 and 8", "Fig. 9", "Fig. 10", "11 and 12", ODD_NAME, "<i>b"):
         assert words in text
-    assert "Too far behind for the charts: Pixel CLDiff." in text
     assert page.locator("b, i").count() == 0
 
     assert not page.is_visible("#results-x4-jpeg")

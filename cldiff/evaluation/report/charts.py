@@ -13,8 +13,8 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
+from cldiff.evaluation.report.contents import contrasts
 from cldiff.evaluation.report.entries import Entry, Pair
-from cldiff.evaluation.report.tables import contrasts
 from cldiff.evaluation.report.timing import Times, own_time
 from cldiff.evaluation.scores import METRICS, Mode
 
@@ -60,12 +60,12 @@ def _or_gap(value: float | None) -> float:
 
 
 @_svg
-def scores(entries: Sequence[Entry], inputs: Sequence[str], look: str) -> Figure:
+def scores(entries: Sequence[Entry], inputs: Sequence[str], perceptual: str) -> Figure:
     """Dots, because bars from zero would hide the differences and bars from elsewhere would overstate them."""
     rows = [(entry, mode) for entry in entries for mode in entry.modes]
     figure = Figure((12, 1 + 0.25 * len(rows)))
     panels = figure.subplots(1, 3, sharey=True)
-    for panel, metric in zip(panels, ("psnr", "ssim", look), strict=True):
+    for panel, metric in zip(panels, ("psnr", "ssim", perceptual), strict=True):
         for kind, colour, marker in zip(inputs, COLOURS, MARKERS, strict=False):
             values = [_or_gap(entry.mean(metric, mode, kind)) for entry, mode in rows]
             panel.plot(values, range(len(rows)), marker, color=colour, markersize=5, label=f"{kind} input")
@@ -78,10 +78,10 @@ def scores(entries: Sequence[Entry], inputs: Sequence[str], look: str) -> Figure
 
 
 @_svg
-def ablation(pairs: Sequence[Pair], look: str) -> Figure:
+def ablation(pairs: Sequence[Pair], perceptual: str) -> Figure:
     figure = Figure((12, 0.9 + 0.28 * len(pairs)))
-    panels = figure.subplots(1, len(contrasts(look)), sharey=True)
-    for panel, (metric, mode) in zip(panels, contrasts(look), strict=True):
+    panels = figure.subplots(1, len(contrasts(perceptual)), sharey=True)
+    for panel, (metric, mode) in zip(panels, contrasts(perceptual), strict=True):
         panel.axvline(0, color="black", linewidth=0.8)
         for row, pair in enumerate(pairs):
             if interval := pair.difference(metric, mode, "clean"):
@@ -97,13 +97,13 @@ def ablation(pairs: Sequence[Pair], look: str) -> Figure:
 
 
 @_svg
-def against_time(entries: Sequence[Entry], times: Times, look: str, device: str) -> Figure:
+def against_time(entries: Sequence[Entry], times: Times, perceptual: str, device: str) -> Figure:
     figure = Figure((12, max(3.4, 0.22 * len(entries))))
     panels = figure.subplots(1, 2, sharex=True)
-    measures: tuple[tuple[str, Mode], ...] = (("psnr", "faithful"), (look, "default"))
+    measures: tuple[tuple[str, Mode], ...] = (("psnr", "faithful"), (perceptual, "default"))
     for panel, (metric, mode) in zip(panels, measures, strict=True):
         for entry, colour, marker in zip(entries, cycle(COLOURS), cycle(MARKERS)):
-            seconds = own_time(times, entry, entry.scores.textures[mode])
+            seconds = _or_gap(own_time(times, entry, entry.scores.textures[mode]))
             panel.plot(seconds, _or_gap(entry.mean(metric, mode, "clean")), marker, color=colour)
         panel.set(xscale="log", xlabel=f"Seconds an image on {device}", ylabel=_axis_title(metric))
         panel.set_title("Most faithful texture" if mode == "faithful" else "Default texture")

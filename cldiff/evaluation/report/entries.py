@@ -3,21 +3,26 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import torch
-from pydantic import TypeAdapter
 
+from cldiff import layout
 from cldiff.errors import CLDiffError
-from cldiff.evaluation.scores import MODES, Mode, Scores, average
+from cldiff.evaluation.scores import METRICS, MODES, Mode, Scores
 from cldiff.evaluation.statistics import Interval, paired
 from cldiff.files import read_json
-from cldiff.methods import BUILT_IN, load
+from cldiff.methods import BUILT_IN, SHIPPED, load
 from cldiff.methods.method import Method
+from cldiff.model.weights import is_ours
+from cldiff.settings import from_plain
 from cldiff.training.recipe import Phase, Recipe
 
-BUILT_IN_TITLES = {"bicubic": "Bicubic", "asds": "ASDS", "ncsr": "NCSR"}
+TITLES = {"bicubic": "Bicubic", "asds": "ASDS", "ncsr": "NCSR", SHIPPED: "Shipped CLDiff"}
+KIND_TITLES = {"refine": "CLDiff", "pixel": "Pixel CLDiff"}
+"""The kinds of network that diffuse, and have attention."""
 ABLATIONS = {
     "energy": "",
     "none": "*",
@@ -52,44 +57,60 @@ class Entry:
         return self.training["recipe"]["network"] if self.training else {}
 
     @property
+    def start_from(self) -> str | None:
+        return self.training["recipe"]["start_from"] if self.training else None
+
+    @property
+    def is_folder(self) -> bool:
+        """Whether its results were given, with no method that could be run."""
+        return isinstance(self.source, Path) and self.source.is_dir() and not self.training
+
+    @property
+    def may_know_shipped_images(self) -> bool:
+        """Any CLDiff weights that were not trained from scratch here may descend from the shipped ones."""
+        given = isinstance(self.source, Path) and self.source.is_file() and is_ours(self.source)
+        return given or self.source == SHIPPED or self.start_from is not None
+
+    @property
     def modes(self) -> tuple[Mode, ...]:
         """Those that differ."""
         return MODES[: len(set(self.scores.textures.values()))]
 
     def label(self, mode: Mode) -> str:
-        return f"{self.title}, texture {self.scores.textures[mode]:g}" if len(self.modes) > 1 else self.title
+        return f"{self.title} at texture {self.scores.textures[mode]:g}" if len(self.modes) > 1 else self.title
 
     @property
     def phases(self) -> dict[str, Phase]:
-        return TypeAdapter(Recipe).validate_python(self.training["recipe"]).phases()
+        return from_plain(Recipe, self.training["recipe"]).phases()
 
     @property
     def budget(self) -> str:
         if not self.training:
-            return "" if self.source in BUILT_IN else "given weights"
+            return "" if self.source in BUILT_IN else "given results" if self.is_folder else "given weights"
         steps = sum(phase.steps for phase in self.phases.values())
-        start = " from given weights" if self.training["recipe"]["start_from"] else ""
+        start = " from given weights" if self.start_from else ""
         seeds = f", {len(self.runs)} seeds" if len(self.runs) > 1 else ""
         return f"here: {steps:,} steps{start} on {self.training['device']}{seeds}"
 
     def mean(self, metric: str, mode: Mode, kind: str, split: str = "test", steps: int | None = None) -> float | None:
         """Over the images and then over the seeds that have this score, if any has."""
-        each = [run.values(metric, split, mode, kind, steps) for run in self.runs.values() if metric in run.metrics]
-        means = [average(metric, values.values()) for values in each if values]
+        each = [run.values(metric, split, mode, kind, steps) for run in self.runs.values()]
+        means = [METRICS[metric].average(values.values()) for values in each if values]
         return sum(means) / len(means) if means else None
 
     def load(self) -> Method:
-        model = Path(self.source, "weights.safetensors") if self.training else self.source
+        model = Path(self.source, layout.WEIGHTS) if self.training else self.source
         return load(model, self.scale, precision=torch.float32)
 
 
 def _title(name: str, source: Path | str, recipe: Mapping[str, Any]) -> str:
     if not recipe:
-        return BUILT_IN_TITLES.get(source, name) if isinstance(source, str) else name
+        return TITLES.get(source, name) if isinstance(source, str) else name
     network = recipe["network"]
-    if network["kind"] == "swinir":
-        return "SwinIR-light, trained here"
-    return ("Pixel CLDiff" if network["kind"] == "pixel" else "CLDiff") + ABLATIONS[network["attention"]]
+    if network["kind"] not in KIND_TITLES:
+        return "SwinIR-light, trained here" if network["kind"] == "swinir" else name
+    ablation = ABLATIONS.get(network["attention"], f", {network['attention']} attention")
+    return "Adapted " * (recipe["start_from"] == SHIPPED) + KIND_TITLES[network["kind"]] + ablation
 
 
 def _settings(recipe: Mapping[str, Any], **network: str) -> dict[str, Any]:
@@ -97,13 +118,17 @@ def _settings(recipe: Mapping[str, Any], **network: str) -> dict[str, Any]:
 
 
 def read_entries(methods: Mapping[str, Path | str], folder: Path, data_version: str) -> list[Entry]:
-    """Runs whose recipes are equal but for the seed become one entry."""
+    """Runs whose recipes are equal but for the seed become one entry.
+
+    If any model may know the shipped models' training images, all entries leave those out, and so stay comparable.
+    """
     entries: list[Entry] = []
     for name, source in methods.items():
         scores = Scores.read(folder / name)
         if scores.data_version != data_version:
             raise CLDiffError(f"{folder / name} was scored on other data. Evaluate it again.")
-        training = read_json(source / "run.json") if isinstance(source, Path) and source.is_dir() else {}
+        trained = isinstance(source, Path) and (source / layout.WEIGHTS).is_file()
+        training = read_json(Path(source, "run.json")) if trained else {}
         recipe = training.get("recipe", {})
         seed = recipe.get("seed")
         for entry in entries:
@@ -114,6 +139,9 @@ def read_entries(methods: Mapping[str, Path | str], folder: Path, data_version: 
         else:
             title = _title(name.removesuffix(f"-x{scores.scale}"), source, recipe)
             entries.append(Entry(title, source, folder / name, {seed: scores}, training))
+    if any(entry.may_know_shipped_images or entry.scores.unseen_only for entry in entries):
+        for entry in entries:
+            entry.runs = {seed: run.unseen() for seed, run in entry.runs.items()}
     uses = Counter((entry.scale, entry.title) for entry in entries)
     return [
         replace(entry, title=f"{entry.title} ({entry.scores.name.removesuffix(f'-x{entry.scale}')})")
@@ -132,8 +160,8 @@ class Pair:
     def runs(self) -> list[tuple[Scores, Scores]]:
         """Matched by seed. A method that was not trained here meets every seed of the other."""
         ours, theirs = self.first.runs, self.second.runs
-        if None in theirs:
-            return [(run, theirs[None]) for run in ours.values()]
+        if None in ours or None in theirs:
+            return list(product(ours.values(), theirs.values()))
         shared = [(run, theirs[seed]) for seed, run in ours.items() if seed in theirs]
         return shared or list(zip(ours.values(), theirs.values(), strict=False))
 
@@ -147,7 +175,7 @@ class Pair:
 
 def ablations(entries: Sequence[Entry]) -> list[Pair]:
     """Each network with energy attention, against those whose recipe differs in the attention alone."""
-    ours = [entry for entry in entries if entry.network.get("kind") in ("refine", "pixel")]
+    ours = [entry for entry in entries if entry.network.get("kind") in KIND_TITLES]
     return [
         Pair(full, other)
         for full in ours
@@ -155,4 +183,20 @@ def ablations(entries: Sequence[Entry]) -> list[Pair]:
         if other.scale == full.scale
         and other.network["attention"] != "energy"
         and _settings(other.training["recipe"], attention="energy") == _settings(full.training["recipe"])
+    ]
+
+
+def unablated(entries: Sequence[Entry]) -> list[Entry]:
+    """Those that are more than an ablation of another."""
+    ablated = [pair.second for pair in ablations(entries)]
+    return [entry for entry in entries if entry not in ablated]
+
+
+def adaptations(entries: Sequence[Entry]) -> list[Pair]:
+    """Each model that started from the shipped one, against that."""
+    return [
+        Pair(entry, shipped)
+        for entry in unablated(entries)
+        for shipped in entries
+        if entry.start_from == shipped.source == SHIPPED and entry.scale == shipped.scale
     ]

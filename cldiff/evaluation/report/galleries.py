@@ -53,7 +53,7 @@ def augmentation(tiles: Path) -> Strip:
 
 def forward_chain(case: Case) -> Strip:
     """Eq. 4, on the paper's schedule."""
-    x0 = 2 * to_tensor([case.truth[pictures.busiest(case.truth)]]) - 1
+    x0 = 2 * to_tensor([case.ground_truth[pictures.busiest(case.ground_truth)]]) - 1
     noise = torch.randn(x0.shape, generator=torch.Generator().manual_seed(0))
     rho = Schedule.linear(PAPER_STEPS).rho
     states = {t: to_pixels((diffuse(x0, rho[t], noise) + 1) / 2)[0] for t in (0, 100, 250, 500, 1000, PAPER_STEPS)}
@@ -64,8 +64,8 @@ def forward_chain(case: Case) -> Strip:
 def reverse_chain(entry: Entry, case: Case) -> Strip:
     network = entry.load()
     assert isinstance(network, Network)
-    pixel = entry.network["kind"] == "pixel"
-    crop = case.truth[pictures.busiest(case.truth, PIXEL_CHAIN if pixel else pictures.CROP)]
+    pixel = network.samples_only
+    crop = case.ground_truth[pictures.busiest(case.ground_truth, PIXEL_CHAIN if pixel else pictures.CROP)]
     states = [to_pixels(state)[0] for state in network.chain(to_tensor([reduce(crop, entry.scale)]), 0)]
     captions = ["Noise" if pixel else "Prediction and noise", *[""] * (len(states) - 2), "Sample"]
     zoom = 2 if pixel else 1
@@ -78,14 +78,14 @@ def reverse_chain(entry: Entry, case: Case) -> Strip:
 
 def side_by_side(columns: Sequence[tuple[Entry, Mode]], cases: Sequence[Case], case: Case) -> Strip:
     """One crop of `case`, from the sheet of each method that has it."""
-    scale, crop = columns[0][0].scale, pictures.busiest(case.truth)
-    truth = case.truth[crop]
-    frames = [picture(pictures.blocky(case.low, scale)[crop], "Input"), picture(truth, "Truth")]
+    scale, crop = columns[0][0].scale, pictures.busiest(case.ground_truth)
+    ground_truth = case.ground_truth[crop]
+    frames = [picture(pictures.blocky(case.low, scale)[crop], "Input"), picture(ground_truth, "Ground truth")]
     for entry, mode in columns:
         rows = shown([other for other in cases if other.kind in entry.scores.inputs])
         if case in rows:
             sheet = read_png(entry.folder / "comparison.png")
-            pixels = pictures.cell(sheet, rows.index(case), 1 + entry.modes.index(mode), len(truth))
+            pixels = pictures.cell(sheet, rows.index(case), 1 + entry.modes.index(mode), len(ground_truth))
             psnr, colour = (
                 entry.scores.values(m, "test", mode)[case.kind, case.image] for m in ("psnr", "colour_error")
             )
@@ -95,5 +95,9 @@ def side_by_side(columns: Sequence[tuple[Entry, Mode]], cases: Sequence[Case], c
 
 def whole(entry: Entry, case: Case) -> Strip:
     result = read_png(entry.folder / "whole.png")
-    frames = [picture(result, entry.label("default")), picture(case.truth, "Truth"), picture(case.low, "Input")]
+    frames = [
+        picture(result, entry.label("default")),
+        picture(case.ground_truth, "Ground truth"),
+        picture(case.low, "Input"),
+    ]
     return Strip(f"×{entry.scale}: {case.image}", frames)

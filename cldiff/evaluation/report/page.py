@@ -9,16 +9,19 @@ import jinja2
 import torch
 
 from cldiff.errors import CLDiffError
-from cldiff.evaluation.report import charts, galleries, tables
-from cldiff.evaluation.report.entries import Entry, Pair, ablations, read_entries
+from cldiff.evaluation.report import charts, contents, galleries
+from cldiff.evaluation.report.answer import answer, effect
+from cldiff.evaluation.report.entries import KIND_TITLES, Entry, Pair, ablations, read_entries, unablated
+from cldiff.evaluation.report.table import escaped
 from cldiff.evaluation.report.timing import Times, time_entries
-from cldiff.evaluation.scores import METRICS
+from cldiff.evaluation.scores import METRICS, Scores
 from cldiff.evaluation.scoring.held_out import Case, read_cases, shown
 from cldiff.files import read_json
 from cldiff.model.device import best_device, device_name, exact_inference
 from cldiff.model.tensors import to_tensor
 
 SYNTHETIC = "The data includes the synthetic sample that CLDiff draws itself. Take no claim about quality from it."
+NOTHING_LEFT = "No method can be judged, since no test image is new to the shipped models. Add scans of other works."
 FAR_BEHIND = 6
 """Decibels under the median method."""
 
@@ -37,9 +40,7 @@ class Comparison:
 
     @property
     def methods(self) -> list[Entry]:
-        """Those that are more than an ablation of another."""
-        ablated = [pair.second for pair in self.ablations]
-        return [entry for entry in self.entries if entry not in ablated]
+        return unablated(self.entries)
 
     @property
     def off_chart(self) -> list[Entry]:
@@ -74,7 +75,7 @@ def _chains(comparison: Comparison) -> list[galleries.Strip]:
     """The forward process, and the reverse one of the first network of each kind that diffuses."""
     case = comparison.examples[0]
     first = {entry.network.get("kind"): entry for entry in reversed(comparison.entries)}
-    reverse = [galleries.reverse_chain(first[kind], case) for kind in ("pixel", "refine") if kind in first]
+    reverse = [galleries.reverse_chain(first[kind], case) for kind in KIND_TITLES if kind in first]
     return [galleries.forward_chain(case), *reverse]
 
 
@@ -92,16 +93,35 @@ def _time(comparisons: Sequence[Comparison]) -> Times:
     return times
 
 
+def _left_out(scores: Scores) -> list[str]:
+    images = {row["image"]: row.get("seen_by_shipped", False) for row in scores.rows if row["split"] == "test"}
+    if not scores.unseen_only or not (seen := sum(images.values())):
+        return []
+    return [
+        f"Left out of every comparison: {seen} of the {len(images)} test images, which the shipped models trained on."
+    ]
+
+
+def _write_answer(out: Path, lines: Sequence[str]) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    (out / "answer.txt").write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+
+
 def build(
     methods: Mapping[str, Path | str], scores: Path, tiles: Path, pairs: Path, out: Path, *, synthetic: bool
 ) -> None:
-    """`methods` gives each score folder's model folder, checkpoint file or built-in name. The first one leads."""
+    """`methods` gives each score folder's model folder, checkpoint, folder of results or name. The first one leads."""
     version = read_json(tiles / "tiles.json")["version"]
     entries = sorted(read_entries(methods, scores, version), key=lambda entry: entry.scale)
     if not entries:
         raise CLDiffError("There is nothing to report: params.yaml names no variant, baseline or checkpoint.")
+    notes = [SYNTHETIC] * synthetic + _left_out(entries[0].scores)
+    if not (count := len(entries[0].scores.values("psnr", "test", "faithful", "clean"))):
+        _write_answer(out, [NOTHING_LEFT, *notes])
+        _write_page(out, findings=[NOTHING_LEFT], notes=notes, comparisons=[])
+        return
     inputs = list(dict.fromkeys(kind for entry in entries for kind in entry.scores.inputs))
-    look = entries[0].scores.look
+    perceptual = entries[0].scores.perceptual_metric
     comparisons = [
         Comparison(s, [e for e in entries if e.scale == s], read_cases(tiles, pairs / f"x{s}", s, "test", inputs))
         for s in dict.fromkeys(entry.scale for entry in entries)
@@ -113,42 +133,52 @@ def build(
     ablated = ablations(entries)
     rivals = [Pair(c.methods[0], other) for c in comparisons if c.methods[0].training for other in c.methods[1:]]
     groups = {
-        **{f"x{c.scale}": [tables.results(c.entries, kind, times) for kind in inputs] for c in comparisons},
-        "rivals": [tables.differences("differences", "Paired differences", rivals, kind, look) for kind in inputs],
-        "ablation": [tables.differences("ablation", "Attention ablation", ablated, kind, look) for kind in inputs],
-        "steps": [tables.sampling_steps(entries, times, look)],
-        "training": [tables.budgets(entries)],
+        **{f"x{c.scale}": [contents.results(c.entries, kind, times) for kind in inputs] for c in comparisons},
+        "rivals": [
+            contents.differences("differences", "Paired differences", rivals, kind, perceptual) for kind in inputs
+        ],
+        "ablation": [
+            contents.differences("ablation", "Attention ablation", ablated, kind, perceptual) for kind in inputs
+        ],
+        "steps": [contents.sampling_steps(entries, times, perceptual)],
+        "training": [contents.budgets(entries)],
     }
     groups = {name: [table for table in group if table.rows] for name, group in groups.items()}
     # Differences between pixel-space networks are on another scale, so they get their own chart.
-    families = [[pair for pair in ablated if pair.first.network["kind"] == kind] for kind in ("refine", "pixel")]
-    verdicts = [tables.verdict(pair, look) for pair in ablated]
-    height, width = comparisons[0].examples[0].truth.shape[:2]
+    families = [[pair for pair in ablated if pair.first.network["kind"] == kind] for kind in KIND_TITLES]
+    verdicts = [
+        effect(f"×{p.first.scale}, {p.first.title} against {p.second.title}: the full attention", p, perceptual)
+        for p in ablated
+    ]
+    height, width = comparisons[0].examples[0].ground_truth.shape[:2]
+    devices = sorted({run.device for entry in entries for run in entry.runs.values()} - {""})
     conditions = (
-        f"Test images: {len(comparisons[0].cases) // len(inputs)}. Data version: {version}. "
-        f"Scored in float32 on {' and '.join(sorted({run.device for e in entries for run in e.runs.values()}))}. "
-        f"Seconds are for one {width} × {height} result in float32 on {device}."
+        f"Test images: {count}. Data version: {version}. "
+        + (f"Methods ran in float32 on {' and '.join(devices)}. " if devices else "")
+        + f"Seconds are for one {width} × {height} result in float32 on {device}."
     )
     if any(entry.scores.textures["faithful"] for entry in entries):
         conditions += " A pixel-space network's time is extrapolated from two of its steps."
 
-    out.mkdir(parents=True, exist_ok=True)
+    findings = answer(entries, perceptual)
+    _write_answer(out, [*findings, *notes])
     every_table = [table for group in groups.values() for table in group]
     for table in every_table:
         table.write_csv(out)
-    preface = ["# CLDiff report\n", *([SYNTHETIC + "\n"] if synthetic else []), conditions + "\n"]
+    preface = ["# CLDiff report\n", *(f"{escaped(line)}\n" for line in (*findings, *notes, conditions))]
     (out / "tables.md").write_text("\n".join(preface + [table.markdown() for table in every_table]), encoding="utf-8")
     _write_page(
         out,
-        warning=SYNTHETIC if synthetic else None,
+        findings=findings,
+        notes=notes,
         conditions=conditions,
-        look=METRICS[look].title,
+        perceptual=METRICS[perceptual].title,
         comparisons=comparisons,
         tables=groups,
         verdicts=verdicts,
-        score_charts={c.scale: charts.scores(c.charted, inputs, look) for c in comparisons},
-        time_charts={c.scale: charts.against_time(c.charted, times, look, device) for c in comparisons},
-        ablation_charts=[charts.ablation(family, look) for family in families if family],
+        score_charts={c.scale: charts.scores(c.charted, inputs, perceptual) for c in comparisons},
+        time_charts={c.scale: charts.against_time(c.charted, times, perceptual, device) for c in comparisons if times},
+        ablation_charts=[charts.ablation(family, perceptual) for family in families if family],
         chains=_chains(comparisons[-1]),
         augmentation=galleries.augmentation(tiles),
     )

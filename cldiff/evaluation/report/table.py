@@ -28,12 +28,8 @@ class Cell:
     strong: bool = False
 
 
-def describe(interval: Interval, digits: int) -> str:
-    reach = interval.high - interval.mean
-    return f"{interval.mean:+z.{digits}f}" + (f" ± {reach:.{digits}f}" if math.isfinite(reach) else "")
-
-
-def _markdown(text: str) -> str:
+def escaped(text: str) -> str:
+    """For Markdown."""
     return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(text.split()))
 
 
@@ -57,7 +53,7 @@ class Table:
         if value is None or isinstance(value, str):
             return Cell(value or "")
         if isinstance(value, Interval):
-            return Cell(describe(value, column.digits or 0), value.measurable)
+            return Cell(value.describe(column.digits or 0), value.measurable)
         text = f"{value:,.{column.digits}f}"
         rivals = [rival for row in self.rows if isinstance(rival := row[index], float)]
         if not column.best or len(rivals) < 2:
@@ -72,9 +68,9 @@ class Table:
         lines = [
             [column.title for column in self.columns],
             ["---" if column.digits is None else "---:" for column in self.columns],
-            *([f"**{cell.text}**" if cell.strong else _markdown(cell.text) for cell in row] for row in self.cells),
+            *([f"**{cell.text}**" if cell.strong else escaped(cell.text) for cell in row] for row in self.cells),
         ]
-        return f"## {_markdown(self.title)}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+        return f"## {escaped(self.title)}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
     def write_csv(self, folder: Path) -> None:
         """An interval takes three columns."""

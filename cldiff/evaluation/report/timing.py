@@ -12,8 +12,8 @@ from cldiff.methods.method import Method
 Times = dict[tuple[Entry, float, int | None], float]
 """Seconds an image, by entry, texture and sampling steps."""
 
-PIXEL_STEPS = 2
-"""A pixel-space network is timed over this many of its steps, which all cost the same."""
+TIMED_STEPS = 2
+"""A network that can only sample is timed over this many of its steps, which all cost the same."""
 
 
 def _seconds(method: Method, low: Tensor, texture: float) -> float:
@@ -28,14 +28,14 @@ def _seconds(method: Method, low: Tensor, texture: float) -> float:
 
 def time_entries(entries: Sequence[Entry], low: Tensor) -> Times:
     times: Times = {}
-    for entry in entries:
+    for entry in (entry for entry in entries if not entry.is_folder):
         method = entry.load()
         for texture, steps in dict.fromkeys((row["texture"], row["steps"]) for row in entry.scores.rows):
-            timed = PIXEL_STEPS if texture == entry.scores.textures["faithful"] > 0 else steps
+            timed = TIMED_STEPS if method.samples_only else steps
             seconds = _seconds(with_steps(method, timed), low, texture)
             times[entry, texture, steps] = seconds * steps / timed if steps else seconds
     return times
 
 
-def own_time(times: Times, entry: Entry, texture: float) -> float:
-    return times[entry, texture, entry.scores.steps]
+def own_time(times: Times, entry: Entry, texture: float) -> float | None:
+    return times.get((entry, texture, entry.scores.steps))

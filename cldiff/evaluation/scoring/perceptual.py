@@ -1,18 +1,23 @@
-"""LPIPS (Zhang et al., 2018) on VGG-16, which takes part in none of our training losses."""
+"""Two measures from one pass through VGG-16, which takes part in none of our training losses."""
 
 import warnings
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 import lpips
 import torch
 from safetensors import SafetensorError, safe_open
+from torch import Tensor
 
 from cldiff.errors import CLDiffError
 from cldiff.images.pixels import Pixels
-from cldiff.model.device import best_device
+from cldiff.model.device import best_device, exact_inference
 from cldiff.model.tensors import to_tensor
 
 VGG = "timm/vgg16.tv_in1k"
+PATCH_LAYER = 2
+"""relu3_3, where each position describes a patch of 40 x 40 pixels."""
 
 
 def _download() -> Path:
@@ -23,13 +28,35 @@ def _download() -> Path:
     except Exception as error:  # The client passes on the errors of whichever HTTP library it uses.
         raise CLDiffError(
             f"LPIPS needs {VGG}, which could not be downloaded ({error}). "
-            "Give a copy of it in evaluate.vgg_weights, or turn evaluate.lpips off."
+            "Give a copy of it in evaluate.vgg_weights or --vgg-weights, or turn LPIPS off."
         ) from error
 
 
-class Lpips:
-    def __init__(self, vgg_weights: Path | None) -> None:
-        path = vgg_weights or _download()
+class Features:
+    """An image's five layers of features, of unit length at each position."""
+
+    def __init__(self, layers: Sequence[Tensor]) -> None:
+        self.layers = layers
+        patches = layers[PATCH_LAYER][0].flatten(1)
+        self.mean, self.covariance = patches.mean(dim=1).cpu().double(), torch.cov(patches).cpu().double()
+
+    @cached_property
+    def root(self) -> Tensor:
+        """Times its own transpose, this is the covariance."""
+        values, vectors = torch.linalg.eigh(self.covariance)
+        return vectors * values.clamp(min=0).sqrt()
+
+    def frechet(self, ground_truth: "Features") -> float:
+        """The squared Fréchet distance of Gaussians fitted to the two sets of patches (SIFID, Shaham et al., 2019)."""
+        shared = torch.linalg.eigvalsh(ground_truth.root.T @ self.covariance @ ground_truth.root).clamp(min=0).sqrt()
+        spread = self.covariance.trace() + ground_truth.covariance.trace() - 2 * shared.sum()
+        return max(float((self.mean - ground_truth.mean).square().sum() + spread), 0.0)
+
+
+class Vgg:
+    def __init__(self, weights: Path | None = None, device: str | torch.device | None = None) -> None:
+        self.device = best_device(device)
+        path = weights or _download()
         with warnings.catch_warnings(), torch.random.fork_rng(devices=[]):
             warnings.filterwarnings("ignore", module="torchvision")  # lpips passes it deprecated arguments.
             network = lpips.LPIPS(net="vgg", pnet_rand=True, verbose=False)
@@ -40,9 +67,17 @@ class Lpips:
                 network.net.load_state_dict({key: file.get_tensor("features" + key[key.index(".") :]) for key in names})
         except (OSError, SafetensorError, RuntimeError) as error:
             raise CLDiffError(f"{path} is not a safetensors file of VGG-16's weights: {error}") from error
-        self.device = best_device()
         self.network = network.to(self.device, memory_format=torch.channels_last).requires_grad_(False)
 
-    def __call__(self, result: Pixels, truth: Pixels) -> float:
-        ours, theirs = to_tensor([result, truth]).to(self.device).split(1)
-        return float(self.network(ours, theirs, normalize=True))
+    def features(self, pixels: Pixels) -> Features:
+        image = to_tensor([pixels]).to(self.device, memory_format=torch.channels_last)
+        with exact_inference():
+            layers = self.network.net(self.network.scaling_layer(2 * image - 1))
+            return Features([x.div_(torch.linalg.vector_norm(x, dim=1, keepdim=True) + 1e-10) for x in layers])
+
+    def lpips(self, result: Features, ground_truth: Features) -> float:
+        """Zhang et al. (2018). The library's own call would compute the ground truth's features each time."""
+        with exact_inference():
+            layers = zip(self.network.lins, result.layers, ground_truth.layers, strict=True)
+            # The weighting is linear, so it can follow the mean over positions.
+            return sum(float(weigh((a - b).square_().mean((2, 3), keepdim=True))) for weigh, a, b in layers)

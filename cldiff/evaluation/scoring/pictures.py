@@ -14,9 +14,9 @@ HEADER = 18
 GAP = 4
 
 
-def busiest(truth: Pixels, size: int = CROP) -> tuple[slice, slice]:
-    """The square with the most brushwork. It depends on the truth alone, so it favours no method."""
-    plane = luma(truth)
+def busiest(ground_truth: Pixels, size: int = CROP) -> tuple[slice, slice]:
+    """The square with the most brushwork. It depends on the ground truth alone, so it favours no method."""
+    plane = luma(ground_truth)
     size = min(size, *plane.shape)
     strokes = np.abs(uniform_filter(plane, 3) - uniform_filter(plane, 9))
     sums = np.lib.stride_tricks.sliding_window_view(strokes, (size, size))[::16, ::16].sum(axis=(2, 3))

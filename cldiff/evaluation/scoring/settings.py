@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from cldiff.methods import BUILT_IN as BUILT_IN
 from cldiff.settings import Section, within
+
+if TYPE_CHECKING:
+    from cldiff.evaluation.scoring.perceptual import Vgg
 
 
 @dataclass(frozen=True)
@@ -27,3 +30,10 @@ class EvaluateSettings(Section):
     @property
     def inputs(self) -> tuple[str, ...]:
         return ("clean", *dict.fromkeys(self.degraded_inputs))
+
+    def vgg(self) -> "Vgg | None":
+        if not self.lpips:
+            return None
+        from cldiff.evaluation.scoring.perceptual import Vgg
+
+        return Vgg(self.vgg_weights)

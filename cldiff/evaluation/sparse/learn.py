@@ -9,7 +9,8 @@ from torch import Tensor
 
 from cldiff import bt601
 from cldiff.dataset.pairs.degrade import reduce
-from cldiff.images.srgb import read_srgb
+from cldiff.images.folders import walk
+from cldiff.images.reading import read_srgb
 from cldiff.methods.sparse.asds import LEARNED
 from cldiff.methods.sparse.dictionary import Dictionary, nearest, training_patches
 from cldiff.methods.sparse.patches import SIZE
@@ -31,7 +32,7 @@ def error_filter(patches: Tensor) -> Tensor:
 def learn(folder: Path, out: Path = LEARNED) -> None:
     """Learn from the images in FOLDER, halved to shed their compression and soft focus."""
     samples = []
-    for path in sorted(folder.iterdir()):
+    for path in walk(folder).images:
         plane = torch.from_numpy(reduce(read_srgb(path), 2)).float() @ torch.tensor(bt601.WEIGHTS)
         samples.append(training_patches([plane], PATCHES_AN_IMAGE))
     patches, features = (torch.cat(part) for part in zip(*samples, strict=True))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cldiff.evaluation.report.entries import Entry, Pair
-from cldiff.evaluation.report.table import Column, Table, Value, describe
+from cldiff.evaluation.report.table import Column, Table, Value
 from cldiff.evaluation.report.timing import Times, own_time
 from cldiff.evaluation.scores import METRICS, Mode
 from cldiff.evaluation.statistics import paired
@@ -12,15 +12,14 @@ SECONDS = Column("Seconds", 3)
 Contrasts = Sequence[tuple[str, Mode]]
 
 
-def contrasts(look: str) -> Contrasts:
-    """What two methods are compared on: fidelity at its best, and look and colour as a user gets them."""
-    return [("psnr", "faithful"), ("ssim", "faithful"), (look, "default"), ("colour_error", "default")]
+def contrasts(perceptual: str) -> Contrasts:
+    """What two methods are compared on: fidelity at its best, and looks and colour as a user gets them."""
+    return [("psnr", "faithful"), ("ssim", "faithful"), (perceptual, "default"), ("colour_error", "default")]
 
 
 def _score_column(metric: str) -> Column:
     about = METRICS[metric]
-    # A low grid score is only the absence of a fault, so none is the best.
-    return Column(about.title, about.digits, 0 if metric == "grid" else about.sign)
+    return Column(about.title, about.digits, 0 if about.pattern else about.sign)
 
 
 def _difference_column(metric: str) -> Column:
@@ -29,7 +28,7 @@ def _difference_column(metric: str) -> Column:
 
 def results(entries: Sequence[Entry], kind: str, times: Times) -> Table:
     scale = entries[0].scale
-    metrics = [metric for metric in METRICS if any(metric in entry.scores.metrics for entry in entries)]
+    metrics = [metric for metric in METRICS if any(e.mean(metric, "default", kind) is not None for e in entries)]
     rows: list[list[Value]] = [
         [
             entry.title,
@@ -46,48 +45,29 @@ def results(entries: Sequence[Entry], kind: str, times: Times) -> Table:
     return Table(f"results-x{scale}-{kind}", f"×{scale}, {kind} input", columns, rows)
 
 
-def differences(name: str, title: str, pairs: Sequence[Pair], kind: str, look: str) -> Table:
+def differences(name: str, title: str, pairs: Sequence[Pair], kind: str, perceptual: str) -> Table:
     rows: list[list[Value]] = [
         [
             f"×{pair.first.scale}",
             f"{pair.first.title} − {pair.second.title}",
             len(pair.runs),
-            *(pair.difference(metric, mode, kind) for metric, mode in contrasts(look)),
+            *(pair.difference(metric, mode, kind) for metric, mode in contrasts(perceptual)),
         ]
         for pair in pairs
         if kind in pair.first.scores.inputs and kind in pair.second.scores.inputs
     ]
     columns = [Column("Scale"), Column("Difference"), Column("Seeds", 0)]
-    columns += [_difference_column(metric) for metric, _ in contrasts(look)]
+    columns += [_difference_column(metric) for metric, _ in contrasts(perceptual)]
     return Table(f"{name}-{kind}", f"{title}, {kind} input", columns, rows)
 
 
-def verdict(pair: Pair, look: str) -> str:
-    """One ablation on the clean input, in words."""
-    found = []
-    for metric, mode in contrasts(look):
-        interval, about = pair.difference(metric, mode, "clean"), METRICS[metric]
-        if interval and interval.measurable:
-            side = "better" if interval.mean * about.sign > 0 else "worse"
-            found.append(f"{about.title} is {side}, {describe(interval, about.digits + 1)}")
-    finding = "no measurable difference at this budget"
-    if len(pair.first.scores.values("psnr", "test", "faithful", "clean")) < 2:
-        finding = "no difference is measurable on a single test image"
-    if found:
-        finding = "; ".join(found) + (
-            "; no other difference is measurable" if len(found) < len(contrasts(look)) else ""
-        )
-    caveat = " This is one seed, so the luck of training could be the cause." if found and len(pair.runs) == 1 else ""
-    return f"{pair.first.title} against {pair.second.title} at ×{pair.first.scale}: {finding}.{caveat}"
-
-
-def sampling_steps(entries: Sequence[Entry], times: Times, look: str) -> Table:
+def sampling_steps(entries: Sequence[Entry], times: Times, perceptual: str) -> Table:
     """Each count beside the network's own, with the same weights and the same noise."""
-    metrics, compared = ("psnr", "ssim", look, "colour_error"), ("psnr", look)
+    metrics, compared = ("psnr", "ssim", perceptual, "colour_error"), ("psnr", perceptual)
     rows: list[list[Value]] = []
     for entry in entries:
         scores = entry.scores
-        if len(scores.step_counts) < 2 or look not in scores.metrics:
+        if len(scores.step_counts) < 2 or perceptual not in scores.metrics:
             continue
         own = {metric: scores.values(metric, "test", "default", "clean") for metric in compared}
         for steps in scores.step_counts:
