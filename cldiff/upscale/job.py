@@ -14,7 +14,7 @@ import pyvips
 from cldiff.errors import CLDiffError
 from cldiff.files import sha256
 from cldiff.images import colour, reading, xmp
-from cldiff.images.canvas import Canvas, pull
+from cldiff.images.canvas import Canvas
 from cldiff.images.metadata import Metadata
 from cldiff.images.pixels import Samples
 from cldiff.images.reading import Page
@@ -63,7 +63,7 @@ class UpscaleJob:
         self.map = naming.map_path(target) if options.uncertainty else None
         self.page = compare.page_path(target) if options.compare else None
         self.address = address
-        encoding.check(page, int(scale))
+        encoding.check(page, (self.box.width, self.box.height))
 
     @cached_property
     def record(self) -> dict[str, str]:
@@ -145,27 +145,19 @@ class UpscaleJob:
         packet = xmp.renew(page.metadata.xmp, self.record, generative=self.invented == "texture")
         with self._painted(page, tiles, source.channels, page.format, report) as image:
             image = colour.with_profile(image, profile)
+            report, quality = _encoding(report), self.encoding.quality
             if self.encoding.format == "iiif":
-                quality, report = self.encoding.quality, _encoding(report)
                 iiif.write(
                     image, self.target, packet, self.record, address=self.address, quality=quality, report=report
                 )
-                return
-            pull(
-                image,
-                lambda pixels: self.encoding.save(pixels, page.metadata, packet, self.target),
-                _encoding(report),
-            )
+            else:
+                self.encoding.save(image, page.metadata, packet, self.target, report)
 
     def _write_map(self, page: Page, source: Source, path: Path, report: Report) -> None:
         bands = self.upscaler.render_uncertainty(source).tiles(self.box)
         tiles = ((tile, uncertainty.colours(band)) for tile, band in bands)
         with self._painted(page, tiles, 3, "uchar", report) as image:
-            pull(
-                image,
-                lambda pixels: self._map_encoding.save(pixels, Metadata(), xmp.renew(b"", self.files[path]), path),
-                _encoding(report),
-            )
+            self._map_encoding.save(image, Metadata(), xmp.renew(b"", self.files[path]), path, _encoding(report))
 
     def _write_page(self, page: Page, source: Source, profile: bytes, report: Report) -> None:
         plain, folder = self.upscaler.render(source, texture=0), self.target.parent

@@ -8,17 +8,23 @@ from cldiff.images.pixels import Samples
 from cldiff.methods.method import Method
 
 UNKNOWN = "this model does not estimate its uncertainty; the shipped models do, and so do others of their kind"
-STEPS = 12
+STEPS = 8
 """A map's red, green and blue add up to this many times the band's half-width in levels of 255."""
 LEGEND = f"(R + G + B) / {STEPS} is the half-width of the 90% band of luma, in levels of 255"
+TINTS = {10: (0, 150, 255, 0), 35: (0, 130, 255, 70), 50: (130, 40, 255, 130), 70: (255, 0, 200, 210)}
+"""The overlay's colour and opacity, by the half-width in levels."""
 
 
 def band(method: Method, low: Tensor, scale: float) -> Tensor:
-    """The band at the method's own scale, as wide as it will have to be at `scale`."""
+    """The band at the method's own size, as wide as it has to be at `scale`.
+
+    More is unknown in a larger result. Near scale 1 the error is mostly blur that was in the scan, which a method
+    cannot tell from soft brushwork. The numbers are fitted on validation paintings, by benchmarks/uncertainty.py.
+    """
     own = method.uncertainty(low)
     if own is None:
         raise CLDiffError(UNKNOWN)
-    return own
+    return own * (max(scale / method.scale, 0.75) ** 0.3 * max(2.2 - 0.8 * scale, 1))
 
 
 def samples(planes: Tensor) -> Samples:
@@ -32,6 +38,6 @@ def colours(half_width: Samples) -> Samples:
 
 
 def overlay(half_width: Samples) -> Samples:
-    """RGBA to lay over the result: the map's colours, clear where the model is sure."""
-    opacity = np.interp(255 * np.atleast_3d(half_width), (8, 32), (0, 220)).astype(np.uint8)
-    return np.concatenate([colours(np.maximum(half_width, 1 / STEPS)), opacity], 2)
+    """RGBA to lay over the result. Its hues are in no ink or seal, and grain and sure edges stay nearly clear."""
+    table = np.stack([np.interp(range(256), list(TINTS), each) for each in zip(*TINTS.values(), strict=True)], 1)
+    return table.astype(np.uint8)[np.rint(255 * np.atleast_3d(half_width)[..., 0]).astype(np.uint8)]
