@@ -4,9 +4,9 @@ import difflib
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, is_dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_type_hints
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from pydantic import AfterValidator, Discriminator, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
@@ -23,6 +23,7 @@ from cldiff.methods import BUILT_IN, SHIPPED
 from cldiff.settings import Section, merged, within
 from cldiff.training.recipe import Recipe
 
+Place = tuple[int | str, ...]
 KINDS = {get_args(get_type_hints(source)["kind"])[0]: source for source in get_args(Source)}
 
 
@@ -154,25 +155,33 @@ def parse(values: Any, origin: str = str(PARAMS)) -> Config:
         recipes = {name: merged(values.get("train"), {} if own is None else own) for name, own in variants.items()}
         values = {**values, "variants": recipes}
     try:
-        return TypeAdapter(Config).validate_python(values)
+        config = TypeAdapter(Config).validate_python(values)
+        errors = [*_booleans_as_numbers(values, asdict(config))]
     except ValidationError as error:
-        raise CLDiffError("\n  ".join([f"{origin} has bad settings:", *_faults(error.errors(), values)])) from None
+        errors = error.errors()
+    if errors:
+        raise CLDiffError("\n  ".join([f"{origin} has bad settings:", *_faults(errors, values)]))
+    return config
+
+
+def _booleans_as_numbers(given: Any, parsed: Any, place: Place = ()) -> Iterator[ErrorDetails]:
+    """Pydantic takes `true` for 1, and its strict mode would also refuse `steps: 1e6`."""
+    if isinstance(given, bool) and not isinstance(parsed, bool):
+        yield {"type": "number_type", "loc": place, "msg": "must be a number", "input": given}
+    elif isinstance(given, dict | list):
+        for key, value in given.items() if isinstance(given, dict) else enumerate(given):
+            yield from _booleans_as_numbers(value, parsed[key], (*place, key))
 
 
 def _faults(errors: list[ErrorDetails], values: dict[str, Any]) -> Iterator[str]:
     """One line a fault. Every variant inherits a fault of `train`, which is named there alone."""
     of_train = {(error["loc"][1:], error["type"]) for error in errors if error["loc"][:1] == ("train",)}
-    missing = [error["loc"] for error in errors if error["type"] == "missing"]
     for error in errors:
         place, kind = error["loc"], error["type"]
         if place[:1] == ("variants",) and (place[2:], kind) in of_train:
             continue
         if kind == "unexpected_keyword_argument":
-            absent = [str(other[-1]) for other in missing if other[:-1] == place[:-1]]
-            inherited = _value_at(values.get("train"), place[2:-1]) if place[0] == "variants" else {}
-            optional = get_type_hints(KINDS[place[2]]) if place[0] == "sources" else {}
-            known = [key for key in [*absent, *map(str, inherited), *optional] if key != place[-1]]
-            near = difflib.get_close_matches(str(place[-1]), known, 1)
+            near = difflib.get_close_matches(str(place[-1]), _settings_at(place[:-1]), 1)
             text = "no such setting" + (f"; did you mean {near[0]}?" if near else "")
         elif kind == "missing":
             text = "missing"
@@ -186,13 +195,23 @@ def _faults(errors: list[ErrorDetails], values: dict[str, Any]) -> Iterator[str]
         yield f"{_key(place, values)}: {text}" if place else text
 
 
-def _value_at(values: Any, place: tuple[int | str, ...]) -> dict[str, Any]:
+def _settings_at(place: Place) -> list[str]:
+    kind: Any = Config
+    for part in map(str, place):
+        if is_dataclass(kind):
+            kind = get_type_hints(kind)[part]
+        else:
+            kind = get_args(kind)[1] if get_origin(kind) is dict else KINDS.get(part)
+    return [*get_type_hints(kind)] if is_dataclass(kind) else []
+
+
+def _value_at(values: Any, place: Place) -> dict[str, Any]:
     for part in place:
         values = values.get(part) if isinstance(values, dict) else None
     return values if isinstance(values, dict) else {}
 
 
-def _key(place: tuple[int | str, ...], values: dict[str, Any]) -> str:
+def _key(place: Place, values: dict[str, Any]) -> str:
     """The dotted key as the user wrote it, without the labels that pydantic adds for keys and unions."""
     parts: list[int | str] = []
     for part in place:

@@ -1,7 +1,7 @@
 import pytest
 
 from cldiff import presets
-from tests.ops.workspaces import TINY
+from tests.ops.workspaces import TINY, scan
 
 
 @pytest.fixture(scope="session")
@@ -24,3 +24,13 @@ def built(unbuilt, tmp_path_factory):
 @pytest.fixture
 def workspace(built, tmp_path):
     return built.copy(tmp_path / "workspace")
+
+
+@pytest.fixture
+def scans(tmp_path):
+    """Five different pictures, in a folder beside the test's workspace."""
+    folder = tmp_path / "my scans"
+    folder.mkdir()
+    for number in range(5):
+        scan(number).save(folder / f"{'山水松石云'[number]}.png")
+    return folder

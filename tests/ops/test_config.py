@@ -21,7 +21,11 @@ def fault(settings):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"trian": {}}, "trian: no such setting"),
+        ({"trian": {}}, "trian: no such setting; did you mean train?"),
+        ({"train": {"predict": {"steps": True}}}, "settings:\n  train.predict.steps: must be a number (got True)"),
+        ({"variants": {"a": {"degraded": False}}}, "variants.a.degraded: must be a number"),
+        ({"train": {"network": {"blocks": [1, True]}}}, "train.network.blocks.1: must be a number"),
+        ({"sources": {"sample": {"kind": "sample", "count": True}}}, "sources.sample.count: must be a number"),
         ({"train": {"predict": {"rate": 0}}}, "train.predict.rate: must be greater than 0"),
         ({"train": {"degraded": float("nan")}}, "train.degraded: "),
         ({"train": {"predict": None}}, "train.predict: must be a mapping"),
@@ -77,7 +81,7 @@ def test_a_variant_changes_only_what_it_names():
 
 
 def test_params_are_read_as_dvc_reads_them_however_they_were_saved(tmp_path):
-    text = presets.render("demo", {"train": {"predict": {"rate": "RATE"}}, "variants": {"NO": {}}})
+    text = presets.render("demo", {"train": {"predict": {"rate": "RATE", "steps": 1e6}}, "variants": {"NO": {}}})
     text = text.replace("RATE", "1e-4").replace("NO:", "no:").replace("\n", "\r\n")
     (tmp_path / "params.yaml").write_bytes(text.encode("utf-8-sig"))
     assert config.load(tmp_path / "params.yaml").variants["no"].predict.rate == 0.0001

@@ -2,12 +2,13 @@
 
 import json
 import os
+import shutil
 import signal
 
 from ruamel.yaml import YAML
 
 from cldiff.files import sha256
-from tests.ops.workspaces import TRAIN, WEIGHTS, alive, family, until
+from tests.ops.workspaces import TRAIN, WEIGHTS, alive, family, ran, until
 
 
 def recorded(workspace):
@@ -64,7 +65,7 @@ def test_a_stage_stops_with_a_killed_dvc_when_a_shell_stays_between_them(workspa
     assert kill_dvc_while_it_trains(workspace, str(shell)).is_file()
 
 
-def test_a_stage_stops_with_a_killed_dvc_and_experiments_lose_nothing(workspace):
+def test_a_stage_stops_with_a_killed_dvc_and_experiments_lose_nothing(workspace, built):
     checkpoint = kill_dvc_while_it_trains(workspace, "/bin/bash")
     download = workspace / ".cldiff/collect/download"
     download.parent.mkdir(exist_ok=True)
@@ -72,10 +73,13 @@ def test_a_stage_stops_with_a_killed_dvc_and_experiments_lose_nothing(workspace)
     kept = sha256(checkpoint)
 
     workspace.run("git", "restore", ".")
-    workspace.run("dvc", "exp", "run", "--temp", "--name", "short", "-S", "train.predict.steps=2", "evaluate@cldiff-4")
+    shutil.copy(built / WEIGHTS, workspace / "start.safetensors")
+    changes = ("-S", "train.predict.steps=2", "-S", "train.start_from=start.safetensors")
+    workspace.run("dvc", "exp", "run", "--temp", "--name", "short", *changes, "evaluate@cldiff-4")
     assert (sha256(checkpoint), download.read_bytes()) == (kept, b"a scan")
     assert {run.data.params["train.predict.steps"] for run in workspace.runs("cldiff-x4")} == {"20", "100000", "2"}
 
-    workspace.run("dvc", "exp", "run", "-S", "train.predict.steps=2", "evaluate@cldiff-4")
+    assert ran(workspace.run("dvc", "exp", "run", *changes, "evaluate@cldiff-4")) == ["check"]
+    assert not workspace.in_git([built / WEIGHTS, workspace / WEIGHTS, *workspace.path.glob("data/originals/*/*.png")])
     assert (sha256(checkpoint), download.read_bytes()) == (kept, b"a scan")
     assert json.loads((workspace / "data/models/cldiff-x4/run.json").read_text())["recipe"]["predict"]["steps"] == 2

@@ -1,7 +1,6 @@
 """`cldiff init`, and a workspace's ties to the installed package."""
 
 import os
-import shutil
 import subprocess
 import sys
 
@@ -9,46 +8,29 @@ import pytest
 
 from cldiff import CLDiffError, telemetry
 from cldiff.files import read_json, sha256, write_json
-from cldiff.workspace import create, template
-from tests.ops.workspaces import IDENTITY, ROOT, WEIGHTS, Installation, Workspace
+from cldiff.workspace import create, template, upgrade
+from tests.ops.workspaces import ROOT, TRAIN, WEIGHTS, Installation, Workspace, copy_project, ran
 
 
-def test_a_clone_pulls_the_same_model_and_an_upgrade_reruns_only_what_changed(workspace, tmp_path):
-    source = tmp_path / "source"
-    left_out = shutil.ignore_patterns(".venv", ".git", ".cldiff", "*cache*_", ".*_cache", "data", "mlruns", "cache")
-    shutil.copytree(ROOT, source, ignore=left_out)
-
-    def release():
-        for command in (["init"], ["add", "--all"], [*IDENTITY, "commit", "-m", "Release"]):
-            subprocess.run(["git", *command], cwd=source, check=True, capture_output=True)
-        return f"git+{source.as_uri()}"
-
-    elsewhere = Installation(tmp_path / "venv", release())
-    assert elsewhere.init(tmp_path / "new").run("dvc", "repro", "check").count("Running stage") == 1
-
+def test_a_clone_pulls_the_same_model_and_a_new_release_reruns_only_what_changed(workspace, tmp_path):
+    elsewhere = Installation(tmp_path / "venv", f"git+{copy_project(tmp_path / 'source').as_uri()}")
     workspace.run("dvc", "remote", "add", "--default", "shelf", tmp_path / "shelf")
     workspace.run("dvc", "push")
     workspace.commit()
     clone = Workspace(workspace.clone(tmp_path / "clone").path, elsewhere)
-    clone.run("cldiff", "init", ".")
     clone.run("dvc", "pull")
-    assert (clone / "cldiff").resolve() == (elsewhere.packages / "cldiff").resolve()
     assert sha256(clone / WEIGHTS) == sha256(workspace / WEIGHTS)
-    assert clone.stale() == set()
+    assert ran(clone.run("dvc", "repro")) == ["check"]
 
-    for name in ("cldiff/dataset/tiles/filter.py", "cldiff/upscale/methods.py", "dvc.yaml"):
-        with (source / name).open("a") as file:
+    package = elsewhere.packages / "cldiff"
+    for name in ("dataset/tiles/filter.py", "images/writing.py", "upscale/tiles.py", "template/dvc.yaml"):
+        with (package / name).open("a") as file:
             file.write("# A new release.\n")
-    elsewhere.install(release())
-    assert clone.stale() == {"check", "augment"}
     assert "run `cldiff init .`" in clone.run("dvc", "repro", fails=True)
     clone.run("cldiff", "init", ".")
-    assert (clone / "dvc.yaml").read_text() == (source / "dvc.yaml").read_text()
-    output = clone.run("dvc", "repro")
-    assert [line for line in output.splitlines() if line.startswith("Running")] == [
-        "Running stage 'check':",
-        "Running stage 'augment':",
-    ]
+    assert (clone / "dvc.yaml").read_text() == (package / "template/dvc.yaml").read_text()
+    stages = ran(clone.run("dvc", "repro", TRAIN))
+    assert "augment" in stages and TRAIN not in stages
 
 
 def test_init_overwrites_nothing(tmp_path):
@@ -67,7 +49,9 @@ def test_an_update_keeps_the_users_edits(tmp_path):
     stamp = read_json(tmp_path / template.STAMP)
     stamp["files"]["dvc.yaml"] = "of an older release"
     write_json(tmp_path / template.STAMP, stamp)
-    (backup,) = create.update(tmp_path)
+    (told,) = upgrade.upgrade(tmp_path)
+    (backup,) = tmp_path.glob("*.old")
+    assert backup.name in told
     assert backup.read_text() == "my dvc.yaml"
     assert (tmp_path / "dvc.yaml").read_text() == (ROOT / "dvc.yaml").read_text()
     assert [(tmp_path / name).read_text() for name in ("params.yaml", "prefect.yaml")] == [
@@ -77,8 +61,8 @@ def test_an_update_keeps_the_users_edits(tmp_path):
 
 
 def test_a_workspace_of_another_format_is_refused(tmp_path):
-    write_json(tmp_path / template.STAMP, {"format": 2, "files": {}})
-    with pytest.raises(CLDiffError, match="has format 2"):
+    write_json(tmp_path / template.STAMP, {"format": 3, "files": {}})
+    with pytest.raises(CLDiffError, match="has format 3"):
         template.check_current(tmp_path)
 
 

@@ -3,19 +3,18 @@
 import csv
 import json
 import shutil
+import subprocess
 import sys
-import venv
+from pathlib import Path
 
 import pytest
 
 from cldiff.files import read_json, read_jsonl, sha256
-from tests.ops.workspaces import TRAIN, WEIGHTS
-
-PLUMBING = {"errors", "files", "settings", "config", "telemetry", "workspace", "tracking"}
-"""These change no stage's result."""
+from tests.ops.workspaces import ROOT, TRAIN, WEIGHTS, free_port, ran
 
 
 def test_it_ends_with_scores_in_mlflow_and_says_where(built):
+    assert ran(built.output)[-2:] == ["publish", "summary"]
     assert "cldiff serve" in built.output and "index.html" in built.output and "synthetic" in built.output
     for method in ("cldiff-x4", "bicubic-x4"):
         (run,) = built.runs(method)
@@ -34,8 +33,9 @@ def test_it_ends_with_scores_in_mlflow_and_says_where(built):
 
 
 def test_a_second_run_does_nothing_and_dvc_shows_metrics_and_plots(workspace):
-    output = workspace.run("dvc", "repro")
-    assert "Running stage" not in output and "up to date" in output
+    assert ran(workspace.run("dvc", "repro")) == ["check"]
+    imports = workspace.run("python", "-X", "importtime", "-m", "cldiff.stages", "check")
+    assert not {"numpy", "ruamel.yaml", "cldiff.config"} & set(imports.split())
     assert workspace.run("git", "status", "--short") == ""
     metrics = json.loads(workspace.run("dvc", "metrics", "show", "--json"))[""]["data"]
     assert metrics["data/metrics/bicubic-x4.json"]["data"]["psnr"] > 15
@@ -57,34 +57,38 @@ def test_a_second_run_does_nothing_and_dvc_shows_metrics_and_plots(workspace):
 )
 def test_a_changed_setting_touches_only_its_stages(workspace, changes, stages):
     workspace.change(changes)
-    assert workspace.stale() == {"check", *stages}
+    assert workspace.stale() == stages
 
 
 def test_a_bad_setting_stops_before_any_work(workspace):
     workspace.change({"pairs": {"seed": 1}, "variants": {"cldiff": {"predict": {"stesp": 1}}}})
     output = workspace.run("dvc", "repro", fails=True)
     assert "variants.cldiff.predict.stesp: no such setting; did you mean steps?" in output
-    assert output.count("Running stage") == 1 and "Traceback" not in output
+    assert ran(output) == ["check"] and "Traceback" not in output
     assert (workspace / WEIGHTS).exists()
 
 
-def test_files_that_the_settings_name_are_watched(workspace, tmp_path):
-    scans, start = tmp_path / "my scans", tmp_path / "start-x4.safetensors"
-    pictures = sorted((workspace / "data/originals/sample").glob("*.png"))
-    workspace.change({"sources": {"mine": {"kind": "folder", "path": "../my scans"}}})
-    assert "sources.mine.path: ../my scans does not exist" in workspace.run("dvc", "repro", fails=True)
-
-    (scans / "album").mkdir(parents=True)
-    shutil.copy(pictures[0], scans)
-    (scans / "album/失 [1].jpg").symlink_to("gone.jpg")
-    shutil.copy(workspace / WEIGHTS, start)
+def test_weights_are_watched_by_their_content_even_where_check_is_left_out(workspace, tmp_path):
+    start = Path(shutil.copy(workspace / WEIGHTS, tmp_path / "start-x4.safetensors"))
     workspace.change({"train": {"start_from": str(tmp_path / "start-x{scale}.safetensors")}})
-    workspace.run("dvc", "repro", "crawl@mine")
+    workspace.run("dvc", "repro", "check")
     workspace.run("dvc", "commit", "--force", TRAIN)
-    assert not {"crawl@mine", TRAIN} & workspace.stale()
-    shutil.copy(pictures[1], scans / "album")
+    start.touch()
+    workspace.run("dvc", "repro", "check")
+    assert TRAIN not in workspace.stale()
     start.write_bytes(b"other weights")
-    assert {"crawl@mine", TRAIN} <= workspace.stale()
+    workspace.run("dvc", "repro", "--force", "--single-item", "crawl@sample")
+    assert TRAIN in workspace.stale()
+
+
+def test_an_incomplete_source_is_tried_again_and_named_last(workspace):
+    closed = {"kind": "met", "url": f"http://127.0.0.1:{free_port()}"}
+    workspace.change({"sources": {"museum": closed}, "collect": {"retries": 0, "gap": 0}})
+    workspace.run("dvc", "repro", "dedupe")
+    workspace.run("dvc", "commit", "--force", "report")
+    output = workspace.run("dvc", "repro")
+    assert ran(output) == ["check", "crawl@museum", "fetch@museum", "summary"]
+    assert "WARNING: museum is incomplete" in output.split("Running stage")[-1]
 
 
 def test_a_removed_method_leaves_no_scores_behind_but_a_users_folder_stays(workspace):
@@ -94,15 +98,13 @@ def test_a_removed_method_leaves_no_scores_behind_but_a_users_folder_stays(works
     assert {path.name for path in (workspace / "data/scores").iterdir()} == {"cldiff-x4", "notes"}
 
 
-def test_another_interpreter_is_told_to_activate_the_environment(workspace, tmp_path):
-    venv.create(tmp_path / "bare", symlinks=True)
-    workspace.change({"pairs": {"seed": 1}})
-    dvc = (sys.executable, "-m", "dvc", "repro")
-    assert "activate the environment" in workspace.run(*dvc, fails=True, PATH=str(tmp_path / "bare/bin"))
+def test_another_interpreter_in_a_clone_is_told_to_activate_the_environment():
+    done = subprocess.run([sys.executable, "-S", "-m", "cldiff.stages", "check"], cwd=ROOT, capture_output=True)
+    assert b"activate the environment" in done.stderr
 
 
 def test_training_needs_none_of_the_three_tools(workspace, built):
     block = "import sys; sys.modules.update(dict.fromkeys(['dvc', 'prefect', 'mlflow']))"
-    script = f"{block}; from cldiff.stages import main; main()"
+    script = f"{block}; from cldiff.stages.__main__ import main; main()"
     assert "without live curves" in workspace.run("python", "-c", script, "train", "cldiff", "4")
     assert sha256(workspace / WEIGHTS) == sha256(built / WEIGHTS)

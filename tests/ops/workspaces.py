@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -12,7 +13,9 @@ import venv
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import psutil
+from PIL import Image
 from ruamel.yaml import YAML
 
 from cldiff.settings import merged
@@ -129,6 +132,12 @@ class Workspace:
         self.run("git", "clone", ".", path)
         return Workspace(path, self.installation)
 
+    def in_git(self, files, repository=".git"):
+        """Those of the files whose content is in any object of the repository, reachable or not."""
+        objects = self.run("git", "--git-dir", repository, "cat-file", "--batch-all-objects", "--batch-check")
+        names = self.run("git", "hash-object", *files).split()
+        return [file for file, name in zip(files, names, strict=True) if name in objects]
+
     def mlflow(self):
         from mlflow import MlflowClient
 
@@ -142,6 +151,29 @@ class Workspace:
 
     def versions(self):
         return sorted(self.mlflow().search_model_versions("name = 'cldiff-x4'"), key=lambda found: int(found.version))
+
+
+def scan(seed):
+    blocks = np.random.default_rng(seed).integers(40, 216, (16, 16, 1)).repeat(8, 0).repeat(8, 1)
+    grain = np.random.default_rng(seed).integers(-20, 20, (128, 128, 1))
+    return Image.fromarray((blocks + grain + [12, 0, -12]).astype(np.uint8))
+
+
+def ran(output):
+    """The stages that DVC ran, in order."""
+    return re.findall(r"Running stage '(.+)':", output)
+
+
+def copy_project(folder):
+    """The files of this checkout that Git does not ignore, committed in a new repository."""
+    listed = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", ":!data", ":!dvc.lock"]
+    for name in subprocess.check_output(listed, cwd=ROOT, text=True).split("\0"):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    for command in (["init"], ["add", "--all"], [*IDENTITY, "commit", "-m", "Release"]):
+        subprocess.run(["git", *command], cwd=folder, check=True, capture_output=True)
+    return folder
 
 
 def family(process):
