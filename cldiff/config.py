@@ -20,7 +20,7 @@ from cldiff.errors import CLDiffError
 from cldiff.evaluation.scoring.settings import EvaluateSettings
 from cldiff.layout import PARAMS, scaled
 from cldiff.methods import BUILT_IN, SHIPPED
-from cldiff.settings import Section, merged, within
+from cldiff.settings import Section, with_variants, within
 from cldiff.training.recipe import Recipe
 
 Place = tuple[int | str, ...]
@@ -98,6 +98,11 @@ class Config(Section):
         names = Counter(self.methods)
         if clashes := [name for name, count in names.items() if count > 1]:
             raise ValueError(f"variants, baselines and checkpoints: {clashes[0]} names two methods")
+        for name, recipe in self.variants.items():
+            try:
+                recipe.check_against(self.train)
+            except ValueError as error:
+                raise ValueError(f"variants.{name}.{error}") from None
 
     def per_scale(self, names: list[str]) -> list[str]:
         return [scaled(name, scale) for name in names for scale in self.scales]
@@ -151,9 +156,7 @@ def load(path: Path = PARAMS) -> Config:
 def parse(values: Any, origin: str = str(PARAMS)) -> Config:
     if not isinstance(values, dict):
         raise CLDiffError(f"{origin} must be a mapping of settings")
-    if isinstance(variants := values.get("variants"), dict):
-        recipes = {name: merged(values.get("train"), {} if own is None else own) for name, own in variants.items()}
-        values = {**values, "variants": recipes}
+    values = with_variants(values)
     try:
         config = TypeAdapter(Config).validate_python(values)
         errors = [*_booleans_as_numbers(values, asdict(config))]

@@ -1,7 +1,7 @@
 import pytest
 
 from cldiff import presets
-from tests.ops.workspaces import TINY, scan
+from tests.ops.workspaces import TINY, write_scans
 
 
 @pytest.fixture(scope="session")
@@ -28,9 +28,5 @@ def workspace(built, tmp_path):
 
 @pytest.fixture
 def scans(tmp_path):
-    """Five different pictures, in a folder beside the test's workspace."""
-    folder = tmp_path / "my scans"
-    folder.mkdir()
-    for number in range(5):
-        scan(number).save(folder / f"{'山水松石云'[number]}.png")
-    return folder
+    """A folder beside the test's workspace."""
+    return write_scans(tmp_path / "my scans")

@@ -35,6 +35,7 @@ def fault(settings):
             "variants.plain.network.atention: no such setting; did you mean attention?",
         ),
         ({"variants": {"plain": {"network": {"attention": "off"}}}}, "variants.plain.network.attention: must be"),
+        ({"train": {"start_from": "shipped"}}, "variants.no-attention.network.attention would have no effect, because"),
         ({"variants": {"plain": 3}}, "variants.plain: must be a mapping"),
         (
             {"sources": {"mine": {"kind": "folder", "paht": "x"}}},

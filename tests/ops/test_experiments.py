@@ -8,9 +8,8 @@ import pytest
 
 from cldiff import presets
 from cldiff.files import read_jsonl
-from cldiff.workspace import git
 from cldiff.workspace.hashes import contents
-from tests.ops.workspaces import TINY, Workspace, copy_project, ran, scan
+from tests.ops.workspaces import TINY, copy_project, ran, scan
 
 
 def use_folder(workspace, path):
@@ -23,14 +22,13 @@ def fetched(workspace):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "clone"])
-def test_experiments_run_show_apply_and_push_with_no_scan_in_git(origin, installation, unbuilt, scans, tmp_path):
+def test_experiments_run_show_apply_and_push_with_no_scan_in_git(origin, workspace, scans, tmp_path):
     if origin == "wheel":
-        workspace = unbuilt.copy(tmp_path / "workspace")
         (workspace / "linked").symlink_to(scans)
         use_folder(workspace, "linked")
     else:
-        workspace = Workspace(copy_project(tmp_path / "workspace"), installation)
-        git.identify(workspace.path)
+        (workspace / "workspace.json").unlink()
+        copy_project(workspace.path)
         scans = scans.rename(workspace / "my [scans]")
         use_folder(workspace, scans.name)
     workspace.run("git", "init", "--bare", tmp_path / "remote.git")
@@ -51,7 +49,8 @@ def test_experiments_run_show_apply_and_push_with_no_scan_in_git(origin, install
     workspace.run("dvc", "exp", "apply", "apart")
     assert "gap: 2" in (workspace / "params.yaml").read_text() and fetched(workspace) == 5
     workspace.run("dvc", "exp", "apply", "queued")
-    assert ran(workspace.run("dvc", "repro", "fetch@mine")) == ["check"] and fetched(workspace) == 6
+    assert fetched(workspace) == 6
+    assert ran(workspace.run("dvc", "repro", "fetch@mine")) == ["check"]
     workspace.run("dvc", "exp", "push", "origin", "apart", "here", "queued")
     assert workspace.run("git", "ls-remote", "origin").count("refs/exps/") == 3
 
@@ -59,7 +58,7 @@ def test_experiments_run_show_apply_and_push_with_no_scan_in_git(origin, install
     files = sorted(scans.iterdir())
     assert len(files) == 6
     assert workspace.in_git(files) == workspace.in_git(files, tmp_path / "remote.git") == []
-    assert bool(workspace.in_git([installation.packages / "cldiff/collect/crawl.py"])) == (origin == "clone")
+    assert bool(workspace.in_git([workspace.installation.packages / "cldiff/collect/crawl.py"])) == (origin == "clone")
     assert "120000" not in workspace.run("git", "ls-files", "--format=%(objectmode)")
 
 

@@ -112,7 +112,7 @@ class Workspace:
                 print(log.read_text())
 
     def stale(self):
-        """The stages whose own settings, code or inputs changed, as far as `check` has recorded. That one always runs."""
+        """The stages whose own settings, code or inputs changed, as far as `check` has recorded."""
         return set(json.loads(self.run("dvc", "status", "--json"))) - {"check", "summary"}
 
     def change(self, changes):
@@ -157,6 +157,13 @@ def scan(seed):
     blocks = np.random.default_rng(seed).integers(40, 216, (16, 16, 1)).repeat(8, 0).repeat(8, 1)
     grain = np.random.default_rng(seed).integers(-20, 20, (128, 128, 1))
     return Image.fromarray((blocks + grain + [12, 0, -12]).astype(np.uint8))
+
+
+def write_scans(folder):
+    folder.mkdir()
+    for number, name in enumerate("山水松石云"):
+        scan(number).save(folder / f"{name}.png")
+    return folder
 
 
 def ran(output):
