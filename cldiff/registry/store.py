@@ -1,6 +1,5 @@
 """Opening MLflow's store: MLFLOW_TRACKING_URI, or else mlflow.db and mlruns/ in the workspace."""
 
-import json
 import os
 import re
 import sqlite3
@@ -25,13 +24,9 @@ _LOCATIONS = {
     "logged_models": "artifact_location",
     "model_versions": "storage_location",
 }
-_COLUMNS = [
-    "attributes.`Dataset`",
-    *(f"metrics.`{name}`" for name in ("val_psnr", "psnr", "ssim", "lpips", "texture_error", "colour_error", "grid")),
-]
 
 
-def _database() -> Path:
+def database_file() -> Path:
     return layout.root() / "mlflow.db"
 
 
@@ -40,7 +35,11 @@ def _sqlite(path: Path) -> str:
 
 
 def address() -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite(_database())
+    return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite(database_file())
+
+
+def is_own() -> bool:
+    return address() == _sqlite(database_file())
 
 
 def shown(uri: str) -> str:
@@ -51,8 +50,8 @@ def shown(uri: str) -> str:
 def prepare(*, create: bool = True) -> str:
     """The store's address, after making or mending the workspace's own."""
     registry.configure()
-    uri, database = address(), _database()
-    if uri != _sqlite(database):
+    uri, database = address(), database_file()
+    if not is_own():
         return uri
     if not database.exists():
         if not create:
@@ -96,24 +95,3 @@ def connected(*, create: bool = True) -> Iterator["MlflowClient"]:
         yield mlflow.MlflowClient()
     except (MlflowException, SQLAlchemyError, sqlite3.Error) as error:
         raise CLDiffError(shown(f"MLflow at {address()}: {error}")) from error
-
-
-def experiment_id(client: "MlflowClient", name: str) -> str:
-    if experiment := client.get_experiment_by_name(name):
-        if experiment.lifecycle_stage != "active":
-            raise CLDiffError(f"the MLflow experiment {name} was deleted; restore it, or change tracking.experiment")
-        return str(experiment.experiment_id)
-    served = not address().startswith("sqlite:")
-    location = None if served else (layout.root() / "mlruns" / name).as_uri()
-    tags = {
-        "mlflow.experimentKind": "custom_model_development",
-        "mlflow.sharedViewState.scores": json.dumps({"selectedColumns": _COLUMNS}),
-    }
-    return str(client.create_experiment(name, location, tags))
-
-
-def scores_page(server: str, experiment: str) -> str:
-    """The table of runs, with the headline scores. MLflow's own first page is about language models."""
-    return (
-        f"{server.rstrip('/')}/#/experiments/{experiment}/runs?workflowType=machine_learning&viewStateShareKey=scores"
-    )

@@ -1,5 +1,5 @@
 """What the pipeline writes to MLflow. All of it can be published again from DVC's outputs."""
 
-from cldiff import registry as _registry
+from cldiff import registry
 
-_registry.configure()
+registry.configure()

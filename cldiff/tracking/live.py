@@ -3,14 +3,14 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from typing import Any
 
 from cldiff import layout
 from cldiff.config import Config
 from cldiff.files import read_json, sha256
-from cldiff.training.loop import Progress
+from cldiff.progress import Progress
 
 EVERY = 5
 """Seconds between writes."""
@@ -19,9 +19,10 @@ logger = logging.getLogger(__name__)
 
 
 class _LiveRun:
-    def __init__(self, config: Config, variant: str, scale: int) -> None:
+    def __init__(self, config: Config, variant: str, scale: int, stack: ExitStack) -> None:
         from cldiff.registry import store
-        from cldiff.tracking import runs
+        from cldiff.tracking import abandoned, runs
+        from cldiff.tracking.experiment import find as find_experiment
 
         self._runs, self._name = runs, layout.scaled(variant, scale)
         self._rows: list[dict[str, Any]] = []
@@ -29,16 +30,19 @@ class _LiveRun:
         recipe = asdict(config.variants[variant])
         key = runs.digest(recipe, scale, read_json(layout.TILES / "tiles.json")["version"], asdict(config.pairs))
         with store.connected() as self._client:
-            experiment = store.experiment_id(self._client, config.tracking.experiment)
+            experiment = find_experiment(self._client, config)
             place = runs.digest(layout.INPUTS.resolve())[:12]
             resumed = None
             for run in runs.find(self._client, experiment, method=self._name, training_in=place):
+                if runs.is_deleted(run):
+                    break
                 if run.data.tags["key"] == key:
                     resumed = run
                 elif run.info.status == "RUNNING":  # it was killed, since we hold the lock on its folder
                     self._client.set_terminated(run.info.run_id, "KILLED")
             run = resumed or runs.create(self._client, experiment, self._name, key, {"training_in": place})
             self._id = run.info.run_id
+            stack.enter_context(abandoned.watched(self._id))
             self._client.update_run(self._id, "RUNNING")
             runs.log_settings(self._client, run, {"scale": scale, "train": recipe})
 
@@ -79,13 +83,17 @@ def live_curves(config: Config, variant: str, scale: int) -> Iterator[Callable[[
             if run:
                 run.report(progress)
 
-    with optional():
-        run = _LiveRun(config, variant, scale)
-    status = "FAILED"
-    try:
-        yield report
-        status = "FINISHED"
-    finally:
+    with ExitStack() as stack:
         with optional():
-            if run:
-                run.end(status)
+            run = _LiveRun(config, variant, scale, stack)
+        status = "FAILED"
+        try:
+            yield report
+            status = "FINISHED"
+        except KeyboardInterrupt:
+            status = "KILLED"
+            raise
+        finally:
+            with optional():
+                if run:
+                    run.end(status)

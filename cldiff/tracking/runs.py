@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run
+from mlflow.entities import Metric, Param, Run, ViewType
 
 COMMIT = "mlflow.source.git.commit"
 
@@ -19,9 +19,14 @@ def digest(*values: object) -> str:
 
 
 def find(client: MlflowClient, experiment: str, **tags: str) -> list[Run]:
-    """Oldest first. The values are names and hashes, which need no quoting."""
+    """Oldest first, and those that a person deleted last. The values are names and hashes, which need no quoting."""
     wanted = " and ".join(f"tags.{key} = '{value}'" for key, value in tags.items())
-    return list(client.search_runs([experiment], wanted, order_by=["start_time ASC"]))
+    found = client.search_runs([experiment], wanted, ViewType.ALL, order_by=["start_time ASC"])
+    return sorted(found, key=is_deleted)
+
+
+def is_deleted(run: Run) -> bool:
+    return bool(run.info.lifecycle_stage != "active")
 
 
 def create(client: MlflowClient, experiment: str, method: str, key: str, tags: Mapping[str, str]) -> Run:

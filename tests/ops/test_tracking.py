@@ -17,7 +17,12 @@ Image.fromarray(large).save("pyfunc.png")
 """
 
 
+def publish(workspace):
+    return workspace.run("python", "-m", "cldiff.stages", "publish")
+
+
 def test_a_moved_workspace_serves_its_champion_to_the_command_and_to_pyfunc(workspace):
+    workspace.mlflow().set_registered_model_alias("cldiff-x4", "champion", "1")
     Image.fromarray(np.random.default_rng(0).integers(0, 256, (20, 28, 3), dtype=np.uint8)).save(workspace / "in.png")
     options = ("--model", "models:/cldiff-x4@champion", "--texture", "1", "--seed", "3")
     workspace.run("cldiff", "upscale", "in.png", "-o", "command.png", *options)
@@ -25,6 +30,7 @@ def test_a_moved_workspace_serves_its_champion_to_the_command_and_to_pyfunc(work
     command, pyfunc = (np.asarray(Image.open(workspace / name)) for name in ("command.png", "pyfunc.png"))
     assert command.shape == (80, 112, 3)
     assert np.array_equal(command, pyfunc)
+    assert b"models:/cldiff-x4/1" in Image.open(workspace / "command.png").info["xmp"]
     assert not list(workspace.path.glob("mlruns/**/*.pkl"))
 
 
@@ -33,8 +39,26 @@ def test_a_version_carries_its_data_commit_and_scores(built):
     assert version.tags["weights"] == sha256(built / WEIGHTS)
     assert version.tags["data_version"] == read_json(built / "data/tiles/tiles.json")["version"]
     assert version.tags["commit"] == built.run("git", "rev-parse", "HEAD~").strip()
-    assert float(version.tags["val_psnr"]) == read_json(built / "data/scores/cldiff-x4/metrics.json")["val_psnr"]
+    (run,) = built.runs("cldiff-x4")
+    assert float(version.tags["val/all/faithful/psnr"]) == run.data.metrics["val/all/faithful/psnr"]
+    for name, value in read_json(built / "data/metrics/cldiff-x4.json").items():
+        assert name.endswith(("_faithful", "_default")) and round(run.data.metrics[name], 4) == value
     assert "synthetic" in version.tags["data"]
+
+
+def test_what_a_person_does_in_mlflow_is_seen_and_not_undone(workspace):
+    client = workspace.mlflow()
+    publish(workspace)
+    assert "mlflow.tracking" not in workspace.run("python", "-X", "importtime", "-m", "cldiff.stages", "publish")
+
+    client.delete_model_version("cldiff-x4", "1")
+    assert "a person deleted it" in publish(workspace)
+    assert workspace.versions() == []
+
+    for run in [*workspace.runs("cldiff-x4"), *workspace.runs("bicubic-x4")]:
+        client.delete_run(run.info.run_id)
+    publish(workspace)
+    assert workspace.versions() == workspace.runs("cldiff-x4") == workspace.runs("bicubic-x4") == []
 
 
 def test_an_unreachable_server_loses_no_training_and_a_lost_store_is_refilled(workspace, built):
@@ -50,5 +74,4 @@ def test_an_unreachable_server_loses_no_training_and_a_lost_store_is_refilled(wo
     (run,), (original,) = workspace.runs("cldiff-x4"), built.runs("cldiff-x4")
     assert run.data.params == original.data.params
     assert run.data.metrics | {"training_seconds": 0} == original.data.metrics | {"training_seconds": 0}
-    champion = workspace.mlflow().get_model_version_by_alias("cldiff-x4", "champion")
-    assert champion.tags["weights"] == sha256(built / WEIGHTS)
+    assert workspace.versions()[0].tags | {"commit": ""} == built.versions()[0].tags | {"commit": ""}

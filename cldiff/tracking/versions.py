@@ -9,24 +9,45 @@ from pathlib import Path
 import mlflow
 import numpy as np
 from mlflow import MlflowClient
+from mlflow.entities import Run
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.models import ModelSignature
 from mlflow.types import ParamSchema, ParamSpec, Schema, TensorSpec
 
 from cldiff import layout
 from cldiff.evaluation.scores import Scores
-from cldiff.registry import download
+from cldiff.tracking import runs
 
 
-def register(client: MlflowClient, name: str, run_id: str, scores: Scores, tags: Mapping[str, str]) -> ModelVersion:
-    """The version that holds the weights `tags["weights"]`, made if there is none, with its tags brought up to date."""
-    if not client.search_registered_models(f"name = '{name}'"):
-        client.create_registered_model(name, description=f"Enlarges Chinese landscape paintings {scores.scale} times.")
-    for version in client.search_model_versions(f"name = '{name}' and tags.weights = '{tags['weights']}'"):
-        for key, value in tags.items():
-            if key not in ("commit", "method") and version.tags.get(key) != value:
+def register(client: MlflowClient, name: str, run: Run, scores: Scores, tags: Mapping[str, str]) -> str | None:
+    """The number of the version with the weights `tags["weights"]`, with its tags brought up to date.
+
+    It is made if there is none, unless a person deleted it. The run's tag `registered_NAME` remembers that it was made.
+    """
+    marker, weights, active = f"registered_{name}", tags["weights"], not runs.is_deleted(run)
+    if found := client.search_model_versions(f"name = '{name}' and tags.weights = '{weights}'"):
+        version = found[0]
+        for key, value in tags.items() - version.tags.items():
+            if key not in ("commit", "method"):
                 client.set_model_version_tag(name, version.version, key, value)
-        return version
+    elif active and not any(
+        marker in each.data.tags for each in runs.find(client, run.info.experiment_id, weights=weights)
+    ):
+        version = _create(client, name, run.info.run_id, scores, tags)
+    else:
+        return None
+    if active and marker not in run.data.tags:
+        client.set_tag(run.info.run_id, marker, version.version)
+    return str(version.version)
+
+
+def exists(client: MlflowClient, name: str) -> bool:
+    return bool(client.search_registered_models(f"name = '{name}'"))
+
+
+def _create(client: MlflowClient, name: str, run_id: str, scores: Scores, tags: Mapping[str, str]) -> ModelVersion:
+    if not exists(client, name):
+        client.create_registered_model(name, description=f"Enlarges Chinese landscape paintings {scores.scale} times.")
     image = Schema([TensorSpec(np.dtype(np.uint8), (-1, -1, 3))])
     options = [ParamSpec("texture", "double", float(scores.textures["default"])), ParamSpec("seed", "long", 0)]
     # MLflow warns that it has no example to infer a signature from, although it is given one.
@@ -48,7 +69,3 @@ def _requirements() -> list[str]:
     if vcs := origin.get("vcs_info"):
         return [f"cldiff @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"]
     return [f"cldiff @ {origin['url']}"] if origin else []
-
-
-def download_weights(uri: str) -> Path:
-    return download(uri).path
