@@ -1,11 +1,13 @@
 """What DVC and Prefect add to a run: `python benchmarks/orchestration.py [--demo]`.
 
 The same workspace is built from nothing in each way. By default its stages do almost no work, so that the differences
-stand out; `--demo` uses the demo's settings, which have twice as many stages.
+stand out; `--demo` uses the demo's settings, which have twice as many stages. The unchanged run is the median of three,
+and its target is 12 s.
 """
 
 import os
 import signal
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -39,11 +41,11 @@ def workspace(folder: Path) -> Path:
 
 def row(title: str, command: str, folder: Path) -> None:
     seconds = []
-    for _ in range(2):
+    for _ in range(4):
         start = time.perf_counter()
         subprocess.run(command.split(), cwd=folder, env=ENV, check=True, capture_output=True)
         seconds.append(time.perf_counter() - start)
-    print(f"| {title} | {seconds[0]:.1f} | {seconds[1]:.1f} |", flush=True)
+    print(f"| {title} | {seconds[0]:.1f} | {statistics.median(seconds[1:]):.1f} |", flush=True)
 
 
 def main() -> None:
@@ -57,8 +59,8 @@ def main() -> None:
             try:
                 if not any("Ctrl-C" in line for line in server.stdout or ()):
                     sys.exit("cldiff serve did not start")
-                command = "prefect deployment run retrain/scheduled --watch --watch-interval 1"
-                row("`prefect deployment run`, under `cldiff serve`", command, folder)
+                command = "prefect deployment run retrain/scheduled --watch"
+                row("`prefect deployment run --watch`, under `cldiff serve`", command, folder)
             finally:
                 server.send_signal(signal.SIGINT)
 

@@ -2,13 +2,16 @@
 
 from typing import Any
 
-from prefect import flow, task
+from prefect import flow, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.futures import PrefectFuture, wait
 from prefect.states import Completed, State
 from prefect.task_runners import ThreadPoolTaskRunner
 
+from cldiff import layout
+from cldiff.collect.records import incomplete
 from flows import remote
+from flows.abandoned import close_children
 from flows.graph import Graph, opened
 
 SIDE_BY_SIDE = 8
@@ -46,31 +49,34 @@ def _run(flow_name: str, *, side_by_side: bool = False, distributed: bool = Fals
             future.result()
 
 
-@flow(task_runner=ThreadPoolTaskRunner[Any](max_workers=SIDE_BY_SIDE))
+@flow(task_runner=ThreadPoolTaskRunner[Any](max_workers=SIDE_BY_SIDE), on_crashed=[close_children])
 def collect() -> None:
     """Crawl every source again, side by side, and fetch what is new."""
-    _run("collect", side_by_side=True)
+    with opened() as graph:
+        _run("collect", side_by_side=True)
+        for name, problem in incomplete(layout.ORIGINALS / name for name in graph.config.sources).items():
+            get_run_logger().warning("%s is incomplete, and the next run tries it again: %s", name, problem)
 
 
-@flow
+@flow(on_crashed=[close_children])
 def prepare() -> None:
     """Remove duplicates, split by work, augment, and make the pairs."""
     _run("prepare")
 
 
-@flow
+@flow(on_crashed=[close_children])
 def train(distributed: bool = False) -> None:
     """Train each variant whose data or settings changed: here, or if `distributed` in the GPU work pool."""
     _run("train", side_by_side=distributed, distributed=distributed)
 
 
-@flow
+@flow(on_crashed=[close_children])
 def evaluate() -> None:
     """Score the models and baselines, write the report, and publish to MLflow."""
     _run("evaluate")
 
 
-@flow
+@flow(on_crashed=[close_children])
 def retrain(distributed: bool = False) -> None:
     """Crawl again and rebuild whatever changed. If `distributed`, data and results go through the DVC remote."""
     with opened() as graph:

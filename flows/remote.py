@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from dvc.stage.cache import RunCacheNotFoundError
 from prefect import flow
 from prefect.deployments import run_deployment
 
@@ -25,11 +24,10 @@ SENT = ("params.yaml", "dvc.lock")
 def delegate(graph: Graph, name: str, pool: str) -> None:
     """Afterwards `dvc repro` finds the stage's outputs in the cache."""
     with locks.lock("remote"):
-        with graph.locked():
-            if not graph.stages[name].changed():
-                return
+        if not graph.dvc("status", name):
+            return
         graph.dvc("push", *_producers(graph, name))
-        if _restorable(graph, name):
+        if graph.dvc("restore", name):
             return
     files = {file: Path(file).read_text(encoding="utf-8") for file in SENT}
     run = run_deployment(f"run-stage/{pool}", parameters={"name": name, "files": files}, poll_interval=1)
@@ -37,24 +35,12 @@ def delegate(graph: Graph, name: str, pool: str) -> None:
     if not (state and state.is_completed()):
         raise CLDiffError(f"{name} did not complete in the {pool} pool: {state}")
     with locks.lock("remote"):
-        if not _restorable(graph, name):
+        if not graph.dvc("restore", name):
             raise CLDiffError(f"the {pool} worker ran {name} with other code or inputs; install the same cldiff there")
 
 
 def _producers(graph: Graph, name: str) -> list[str]:
     return [other for other in graph.upstream(name) if other != "check"]
-
-
-def _restorable(graph: Graph, name: str) -> bool:
-    """Fetch the outputs that any machine has made from the same inputs."""
-    with graph.locked() as repo:
-        repo.stage_cache.pull(None)
-        try:
-            # A stage read afresh: a search of the run cache leaves its stage believing that it is up to date.
-            repo.stage_cache.restore(repo.stage.get_target(name), pull=True)
-        except RunCacheNotFoundError:
-            return False
-    return True
 
 
 @contextmanager

@@ -5,13 +5,15 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from http.client import HTTPException
 from pathlib import Path
+from typing import TypeVar
+from urllib.request import ProxyHandler, build_opener
 
 import dotenv
-import requests
 
 from cldiff import layout, locks, telemetry
 from cldiff.errors import CLDiffError
@@ -22,6 +24,9 @@ HOST = "127.0.0.1"
 ENV_FILE = Path(".env")
 """Prefect reads this file in the current folder, which is how its commands find our server."""
 MARK = "CLDIFF_SERVING"
+SCHEDULE_LINE = "Schedule: "
+"""Starts the line by which `flows.serve` says that its deployments are ready."""
+T = TypeVar("T")
 
 
 def configure_prefect() -> None:
@@ -45,40 +50,68 @@ def _withdraw_address() -> None:
             ENV_FILE.unlink()
 
 
-@dataclass
-class Services:
-    prefect_url: str
-    mlflow_url: str
-    schedule: str
-    processes: dict[str, subprocess.Popen[bytes]] = field(default_factory=dict)
+def named_server() -> str | None:
+    return os.environ.get("PREFECT_API_URL") or dotenv.dotenv_values(ENV_FILE).get("PREFECT_API_URL")
 
-    def check(self) -> None:
-        for name, process in self.processes.items():
-            if process.poll() is not None:
-                last = _log(name).read_text(errors="replace").strip().splitlines()[-5:]
-                raise CLDiffError("\n".join([f"{name} stopped; its log is {_log(name)}", *last]))
+
+class Services:
+    """Processes that run until `stack` is closed, each with a log."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack = stack
+        self._processes: dict[str, subprocess.Popen[bytes]] = {}
+
+    def start(self, name: str, module: str, *arguments: str, **env: str) -> None:
+        _log(name).parent.mkdir(parents=True, exist_ok=True)
+        log = self._stack.enter_context(_log(name).open("wb"))
+        self._processes[name] = self._stack.enter_context(running(module, arguments, log, env))
+
+    def start_prefect(self, port: int, *, temporary: bool = False) -> str:
+        """Gives the address of its API."""
+        api = f"http://{HOST}:{port}/api"
+        # By default Prefect answers the scripts of any web page that the user has open.
+        origins = {"PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"http://{HOST}:{port},http://localhost:{port}"}
+        name, *options = ("temporary-prefect", "--temporary") if temporary else ("prefect",)
+        self.start(name, "flows.server", str(port), *options, PREFECT_API_URL=api, **origins)
+        return api
+
+    def until(self, condition: Callable[[], T | None], pause: float = 0.05) -> T:
+        """Wait for a value. It is an error if a service stops first."""
+        while True:
+            for name, process in self._processes.items():
+                if process.poll() is not None:
+                    raise CLDiffError("\n".join([f"{name} stopped; its log is {_log(name)}", *_logged(name)[-5:]]))
+            if value := condition():
+                return value
+            time.sleep(pause)
+
+    def wait_for(self, url: str) -> None:
+        opener = build_opener(ProxyHandler({}))  # no proxy for loopback
+
+        def answers() -> bool:
+            with suppress(OSError, HTTPException), opener.open(url, timeout=5):
+                return True
+            return False
+
+        self.until(answers)
 
     def wait(self) -> None:
         """Until Ctrl-C, or until a service stops."""
         with suppress(KeyboardInterrupt):
-            while True:
-                self.check()
-                time.sleep(0.5)
-
-    def wait_for(self, url: str) -> None:
-        with requests.Session() as session:
-            session.trust_env = False  # no proxy for loopback
-            while True:
-                self.check()
-                with suppress(requests.RequestException):
-                    reply = session.get(url, timeout=5)
-                    if reply.ok and b'"NOT_READY"' not in reply.content:
-                        return
-                time.sleep(0.2)
+            self.until(lambda: None, pause=0.5)
 
 
 def _log(name: str) -> Path:
     return layout.scratch("logs", f"{name}.log")
+
+
+def _logged(name: str) -> list[str]:
+    return _log(name).read_text(errors="replace").strip().splitlines()
+
+
+def free_port() -> int:
+    with ExitStack() as stack:
+        return _bind(stack, 0, "")
 
 
 def _bind(stack: ExitStack, port: int, option: str) -> int:
@@ -88,57 +121,48 @@ def _bind(stack: ExitStack, port: int, option: str) -> int:
         raise CLDiffError(f"cannot listen on port {port} ({error.strerror}); choose another with {option}") from None
 
 
-@contextmanager
-def serving(prefect_port: int, mlflow_port: int) -> Iterator[Services]:
-    """Start everything, wait until it answers, and stop it in the reverse order."""
-    from cldiff.config import load
+@dataclass(frozen=True)
+class Served:
+    services: Services
+    prefect_url: str
+    mlflow_url: str
+    schedule: str
 
-    config = load()
-    schedule = config.schedule
-    schedule.check()
+
+@contextmanager
+def serving(prefect_port: int, mlflow_port: int) -> Iterator[Served]:
+    """Start everything, wait until it answers, and stop it in the reverse order."""
+    from cldiff.registry import store
+
     template.check_current()
     configure_prefect()
     if locks.is_held("serve"):
         raise CLDiffError("`cldiff serve` is already running in this workspace")
-    if "PREFECT_API_URL" in dotenv.dotenv_values(ENV_FILE) or os.environ.get("PREFECT_API_URL"):
+    if named_server():
         raise CLDiffError("PREFECT_API_URL names another server; unset it, or deploy there with `prefect deploy --all`")
     with ExitStack() as ports:
         prefect_port = _bind(ports, prefect_port, "--prefect-port")
         mlflow_port = _bind(ports, mlflow_port, "--mlflow-port")
-    when = f"{schedule.cron} ({schedule.timezone})" if schedule.cron else "none"
-    services = Services(f"http://{HOST}:{prefect_port}", f"http://{HOST}:{mlflow_port}", when)
-    api = f"{services.prefect_url}/api"
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             signal.signal(number, signal.default_int_handler)
     with locks.lock("serve"), ExitStack() as stack:
-
-        def start(name: str, module: str, *arguments: str, **env: str) -> None:
-            _log(name).parent.mkdir(parents=True, exist_ok=True)
-            log = stack.enter_context(_log(name).open("wb"))
-            services.processes[name] = stack.enter_context(running(module, arguments, log, env))
-
-        listen = ("--host", HOST, "--port")
-        # By default Prefect answers the scripts of any web page that the user has open.
-        origins = {"PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": f"{services.prefect_url},http://localhost:{prefect_port}"}
-        start("prefect", "prefect", "server", "start", *listen, str(prefect_port), PREFECT_API_URL=api, **origins)
-        from cldiff.registry import store
-
-        if (uri := store.prepare()).startswith("http"):
-            services.mlflow_url = store.shown(uri)
+        services = Services(stack)
+        api = services.start_prefect(prefect_port)
+        uri = store.prepare()
+        if remote := uri.startswith("http"):
+            mlflow_url = store.shown(uri)
         else:
-            options = ("--backend-store-uri", uri, "--workers", "1", *listen, str(mlflow_port))
-            start("mlflow", "mlflow", "server", *options, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")
+            mlflow_url = f"http://{HOST}:{mlflow_port}"
+            options = ("--backend-store-uri", uri, "--workers", "1", "--host", HOST, "--port", str(mlflow_port))
+            services.start("mlflow", "mlflow", "server", *options, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")
         services.wait_for(f"{api}/health")
-        start("deployments", "flows.serve", PREFECT_API_URL=api)
-        if "mlflow" in services.processes:
-            services.wait_for(f"{services.mlflow_url}/health")
-            with suppress(CLDiffError), store.connected() as client:  # a deleted experiment is restored in this UI
-                experiment = store.experiment_id(client, config.tracking.experiment)
-                services.mlflow_url = store.scores_page(services.mlflow_url, experiment)
-        services.wait_for(f"{api}/deployments/name/retrain/scheduled")
+        services.start("deployments", "flows.serve", PREFECT_API_URL=api)
+        if not remote:
+            services.wait_for(f"{mlflow_url}/health")
+        ready = services.until(lambda: [line for line in _logged("deployments") if line.startswith(SCHEDULE_LINE)])
         stack.callback(_withdraw_address)
         for key, value in ((MARK, "1"), ("PREFECT_API_URL", api)):
             dotenv.set_key(ENV_FILE, key, value)
-        yield services
+        yield Served(services, api.removesuffix("/api"), mlflow_url, ready[0].removeprefix(SCHEDULE_LINE))

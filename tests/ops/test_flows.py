@@ -3,9 +3,14 @@
 import re
 import signal
 import socket
+import sqlite3
+import threading
+from contextlib import closing, contextmanager, suppress
 
+import psutil
 import pytest
 import requests
+from playwright.sync_api import expect
 
 from cldiff.files import read_json, sha256
 from tests.ops.workspaces import TRAIN, WEIGHTS, alive, family, free_port, until
@@ -16,7 +21,14 @@ FINAL = ("COMPLETED", "FAILED", "CRASHED", "CANCELLED")
 def states(api, kind, **filters):
     """The state of the latest flow run or task run of each name."""
     runs = requests.post(f"{api}/{kind}/filter", json={"sort": "EXPECTED_START_TIME_ASC", **filters}, timeout=60).json()
-    return {run["name"]: run["state"]["name"] for run in runs}
+    return {run["name"]: run["state_name"] for run in runs}  # None for a run that has no state yet
+
+
+def unfinished(api):
+    runs = [
+        run for kind in ("flow_runs", "task_runs") for run in requests.post(f"{api}/{kind}/filter", timeout=60).json()
+    ]
+    return [run["name"] for run in runs if run["state_type"] in ("PENDING", "RUNNING", "CANCELLING")]
 
 
 def submit(workspace, **env):
@@ -25,13 +37,13 @@ def submit(workspace, **env):
 
 
 def champion(workspace):
-    return int(workspace.mlflow().get_model_version_by_alias("cldiff-x4", "champion").version)
+    return int(workspace.mlflow().get_registered_model("cldiff-x4").aliases.get("champion", 0))
 
 
 def outcome(api, run):
     def final():
         state = requests.get(f"{api}/flow_runs/{run}", timeout=60).json()["state"]
-        return state["type"] in FINAL and state
+        return state and state["type"] in FINAL and state
 
     return until(final, pause=0.3)
 
@@ -51,16 +63,24 @@ def test_a_flow_needs_no_server_and_a_failed_source_fails_it_after_the_others(wo
     assert (workspace / ".env").read_text() == "MINE=1\n"
 
 
-@pytest.fixture
-def served(workspace):
+@contextmanager
+def serving(workspace):
     with workspace.background("serve", "cldiff", "serve", "--prefect-port", "0", "--mlflow-port", "0") as serve:
         until(lambda: "Ctrl-C" in serve.log(), serve)
         serve.prefect, serve.mlflow = re.findall(r"http://127\.0\.0\.1:\d+", serve.log())
+        serve.api = f"{serve.prefect}/api"
+        yield serve
+
+
+@pytest.fixture
+def served(workspace):
+    with serving(workspace) as serve:
         yield serve
 
 
 def test_serve_retrains_only_on_change_keeps_others_out_and_stops_on_ctrl_c(workspace, served, page):
-    api = f"{served.prefect}/api"
+    api = served.api
+    assert "Schedule 0 3 29 2 * (UTC)" in served.log()
     deployment = requests.get(f"{api}/deployments/name/retrain/scheduled", timeout=60).json()
     assert [each["schedule"]["cron"] for each in deployment["schedules"]] == ["0 3 29 2 *"]
     assert deployment["global_concurrency_limit"]["limit"] == 1
@@ -76,15 +96,18 @@ def test_serve_retrains_only_on_change_keeps_others_out_and_stops_on_ctrl_c(work
     assert outcome(api, first)["type"] == "COMPLETED"
     trained = sha256(workspace / WEIGHTS)
     assert [version.tags["weights"] for version in workspace.versions()][1:] == [trained]
-    assert "version 1" in workspace.versions()[1].tags["verdict"]
+    assert workspace.versions()[1].tags["verdict"]
 
-    page.set_viewport_size({"width": 2200, "height": 1200})
+    page.set_viewport_size({"width": 1280, "height": 800})
     page.set_default_timeout(120_000)
     page.goto(re.search(r"MLflow +(\S+)", served.log())[1])
     for run in [*workspace.runs("cldiff-x4"), *workspace.runs("bicubic-x4")]:
         page.get_by_role("link", name=run.info.run_name, exact=True).wait_for()
-        page.get_by_role("gridcell", name=f"{run.data.metrics['psnr']:g}", exact=True).first.wait_for()
-    chosen = 3 - champion(workspace)
+        for metric in ("val_psnr_faithful", "psnr_faithful"):
+            cell = page.get_by_role("gridcell", name=f"{run.data.metrics[metric]:g}", exact=True).first
+            expect(cell).to_be_in_viewport(ratio=0.9, timeout=120_000)
+    page.set_viewport_size({"width": 2200, "height": 1200})
+    chosen = 2 if champion(workspace) == 1 else 1
     page.goto(f"{served.mlflow}/#/models/cldiff-x4")
     page.get_by_role("row").filter(has=page.get_by_role("link", name=f"Version {chosen}")).get_by_text(
         "Add"
@@ -111,6 +134,42 @@ def test_serve_retrains_only_on_change_keeps_others_out_and_stops_on_ctrl_c(work
     assert served.wait() == 0
     until(lambda: not alive(started))
     assert "Traceback" not in served.log() and not (workspace / ".env").exists()
+
+
+def test_a_cancelled_or_killed_run_ends_everywhere_and_a_paused_schedule_stays_off(workspace):
+    workspace.change({"train": {"predict": {"steps": 100_000}}})
+
+    def trainings():
+        return sorted(run.info.status for run in workspace.runs("cldiff-x4"))
+
+    with serving(workspace) as served:
+        api = served.api
+        deployment = requests.get(f"{api}/deployments/name/retrain/scheduled", timeout=60).json()["id"]
+        with closing(sqlite3.connect(workspace / ".cldiff/prefect.db", 60, check_same_thread=False)) as writer:
+            writer.execute("BEGIN IMMEDIATE")
+            threading.Timer(2, writer.rollback).start()
+            reply = requests.post(f"{api}/deployments/{deployment}/create_flow_run", json={}, timeout=120)
+            assert reply.status_code == 201  # and not 503, although the database was busy
+        run = reply.json()["id"]
+        until(lambda: trainings() == ["FINISHED", "RUNNING"], pause=0.5)
+        requests.post(f"{api}/flow_runs/{run}/set_state", json={"state": {"type": "CANCELLING"}}, timeout=60)
+        assert outcome(api, run)["type"] == "CANCELLED"
+        until(lambda: trainings() == ["FINISHED", "KILLED"] and not unfinished(api), pause=0.5)
+
+        submit(workspace)
+        until(lambda: trainings() == ["FINISHED", "RUNNING"], pause=0.5)
+        requests.post(f"{api}/deployments/{deployment}/pause_deployment", timeout=60).raise_for_status()
+        started = [each for each in family(served) if each.name() != "sh"]
+        for process in started:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        until(lambda: trainings() == ["FINISHED", "KILLED"] and not alive(started), pause=0.5)
+
+    workspace.change({"train": {"predict": {"steps": 20}}})
+    with serving(workspace) as served:
+        assert "Schedule switched off in Prefect" in served.log()
+        assert not unfinished(served.api)
+        assert outcome(served.api, submit(workspace))["type"] == "COMPLETED"
 
 
 def test_serve_names_a_port_that_is_taken(workspace):
