@@ -16,9 +16,9 @@ from PIL import Image
 from scipy.special import ndtri
 
 from cldiff.collect.drawing import landscape
-from cldiff.dataset.select.duplicates import find_duplicates
+from cldiff.dataset.select.duplicates import MIN_SPREAD
 from cldiff.dataset.select.fingerprint import LANDMARK, LANDMARKS, fingerprint
-from cldiff.dataset.select.survey import Scan
+from cldiff.dataset.select.matching import candidates, placements
 from cldiff.images.folders import walk
 
 COPIES = 0.05
@@ -59,10 +59,13 @@ def main(images: int = 100_000, folder: Path | None = None) -> None:
     shared["hash"] ^= noise(shared.shape, random)
     shared["x"], shared["y"], shared["size"] = shared["x"] * 1.1 - 0.05, shared["y"] * 1.1 - 0.05, shared["size"] * 1.1
     marks[copies, 5:29] = shared
-    scans = {str(number): Scan(1000, 1000, 1, 1, landmarks) for number, landmarks in enumerate(marks)}
 
     start, cpu = time.perf_counter(), time.process_time()
-    found = {frozenset(map(int, pair)) for pair in find_duplicates(scans).overlaps}
+    found = {
+        frozenset((i, j))
+        for i, j in candidates(list(marks))
+        if any(one.spread >= MIN_SPREAD for one in placements(marks[i], marks[j], 1, 1))
+    }
     seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
     planted = set(map(frozenset, zip(originals.tolist(), copies.tolist(), strict=True)))
     print("| Images | Hashes | Seconds | CPU seconds | Planted copies found | Other pairs |\n|---|---|---|---|---|---|")

@@ -8,9 +8,21 @@ from cldiff.collect.records import finish
 from cldiff.dataset.select.settings import DedupeSettings
 from cldiff.dataset.select.works import select
 from cldiff.files import read_jsonl
+from cldiff.images import xmp
 from tests.dataset.pictures import picture
 
 DEFAULTS = {"min_side": 128, "min_sharpness": 0.55, "val": 0.05, "test": 0.1, "include": (), "exclude": ()}
+
+
+def as_result(image):
+    """The bytes of a file that CLDiff made."""
+    record = {"RecordFormat": "1", "Scale": "2", "Texture": "0.5"}
+    image.save(file := io.BytesIO(), "JPEG", quality=92, xmp=xmp.renew(b"", record))
+    return file.getvalue()
+
+
+def extras(kept):
+    return {key for key in kept if not key.startswith("base/")}
 
 
 class Collection:
@@ -29,6 +41,13 @@ class Collection:
         (self.root / source / digest).write_bytes(content)
         row = {"file": digest, "sha256": digest, "source": source, "id": name, "work": key, "split": None}
         self.rows[source].append(row | fields)
+
+    def replace(self, source, contents):
+        """The source as a folder that holds just these files, by name."""
+        self.rows[source] = []
+        for name, content in contents.items():
+            self.add(f"{source}/{name}", content, work=f"{source}:{name}")
+        return self
 
     def add_one_work_a_side(self):
         for seed, side in enumerate(("train", "val", "test"), 1000):

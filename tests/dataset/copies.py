@@ -30,6 +30,10 @@ def mirrored(image: Image.Image, random: Generator) -> Image.Image:
     return ImageOps.mirror(image)
 
 
+def turned(image: Image.Image, random: Generator) -> Image.Image:
+    return image.rotate(90 * int(random.integers(1, 4)), expand=True)
+
+
 def mounted(image: Image.Image, random: Generator) -> Image.Image:
     left, top, right, bottom = (random.uniform(0.02, 0.1, 4) * (image.size * 2)).astype(int).tolist()
     colour = [(0, 0, 0), (255, 255, 255), tuple(random.integers(40, 230, 3).tolist())][random.integers(3)]
@@ -60,6 +64,7 @@ KINDS: dict[str, Callable[[Image.Image, Generator], Image.Image]] = {
     "recompressed": recompressed,
     "retoned": retoned,
     "mirrored": mirrored,
+    "turned": turned,
     "mounted": mounted,
     "cropped unevenly": cropped,
     "cropped 10% a side": cropped_fully,

@@ -2,17 +2,21 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 from cldiff.collect.drawing import landscape
-from cldiff.dataset.select.duplicates import find_duplicates
+from cldiff.dataset.select.duplicates import Duplicates, find_duplicates
 from cldiff.dataset.select.folder import duplicates_in
-from cldiff.dataset.select.survey import survey
+from cldiff.dataset.select.survey import MEASURED_BY, survey
 from cldiff.errors import CLDiffError
-from cldiff.images.reading import read_srgb
+from cldiff.images import reading
+from cldiff.images.folders import walk
+from cldiff.images.reading import read_srgb, verify
+from tests.dataset.collection import as_result
 from tests.dataset.copies import KINDS, combined
 from tests.dataset.pictures import picture
 
@@ -56,12 +60,86 @@ def test_the_copy_that_has_lost_least_is_best(find, drawn, kind):
     assert find(original=drawn[0], copy=copy).groups == [["original", "copy"]]
 
 
-@pytest.mark.parametrize("side", [320, 160])
+@pytest.mark.parametrize("side", [320, 160, 80])
 def test_different_leaves_on_the_same_patterned_mount_are_not_merged(find, side):
     leaves = {f"leaf{seed}": picture(99, (400, 400)) for seed in range(4)}
     for seed, mount in enumerate(leaves.values()):
         mount.paste(picture(seed, (side, side)), (200 - side // 2,) * 2)
     assert len(find(**leaves).groups) == 4
+
+
+@pytest.mark.parametrize("way", list(Image.Transpose))
+def test_a_cropped_copy_is_found_in_every_turn_and_mirror_image(find, drawn, way):
+    copy = drawn[0].crop((20, 10, drawn[0].width - 5, drawn[0].height - 25)).transpose(way)
+    assert find(original=drawn[0], copy=copy).groups == [["original", "copy"]]
+
+
+@pytest.mark.parametrize(("side", "ground"), [(45, "black"), (70, "#0a0a0a"), (70, "white"), (150, "#406080")])
+@pytest.mark.parametrize("round_fan", [False, True])
+def test_small_paintings_on_one_plain_ground_match_only_their_own_copies(find, drawn, side, ground, round_fan):
+    def on_ground(painting):
+        image, mask = Image.new("RGB", (600, 400), ground), Image.new("L", (side, side), 0 if round_fan else 255)
+        ImageDraw.Draw(mask).ellipse((0, 0, side, side), 255)
+        image.paste(painting.resize((side, side)), (300 - side // 2, 200 - side // 2), mask)
+        return image
+
+    found = find(a=on_ground(drawn[0]), b=on_ground(drawn[1]), copy=on_ground(drawn[0]).resize((500, 333)))
+    assert (sorted(map(sorted, found.groups)), found.overlaps) == ([["a", "copy"], ["b"]], [])
+
+
+@pytest.mark.parametrize("side", [12, 20, 30])
+def test_paintings_too_small_to_compare_are_not_copies(find, drawn, side):
+    images = {name: Image.new("RGB", (600, 400)) for name in "ab"}
+    for image, painting in zip(images.values(), drawn, strict=True):
+        ImageDraw.Draw(mask := Image.new("L", (side, side))).ellipse((0, 0, side, side), 255)
+        image.paste(painting.resize((side, side)), (290, 190), mask)
+    assert find(**images) == Duplicates([["a"], ["b"]], [])
+
+
+def test_files_of_several_pages_are_copies_only_page_for_page(tmp_path):
+    blank = Image.new("RGB", (320, 256), "white")
+    files = {"a": (0, 1), "same": (0, 1), "other": (0, 2), "longer": (0, 1, 3), "first": (0,), "second": (1,)}
+    for name, seeds in (files | {"insert": (4, None), "same-insert": (4, None)}).items():
+        first, *rest = (blank if seed is None else picture(seed) for seed in seeds)
+        first.save(tmp_path / f"{name}.tif", save_all=True, append_images=rest, description=name)
+    groups, problems = duplicates_in(tmp_path)
+    assert ([[path.stem for path in sorted(group)] for group in sorted(map(sorted, groups))], problems) == (
+        [["a", "same"], ["insert", "same-insert"]],
+        {},
+    )
+
+
+def test_a_result_of_cldiff_is_never_the_best_copy(tmp_path):
+    (tmp_path / "result.jpg").write_bytes(as_result(picture(0, (640, 512))))
+    picture(0, (640, 512)).reduce(2).save(tmp_path / "scan.png")
+    assert duplicates_in(tmp_path)[0] == [[tmp_path / "scan.png", tmp_path / "result.jpg"]]
+
+
+def test_the_reference_cases(reference):
+    found = {folder.name: len(duplicates_in(folder)[0]) for folder in (reference / "cases/duplicates").iterdir()}
+    assert found == {"plain-ground": 0, "pages": 0, "turned": 1}
+
+
+def test_files_are_refused_exactly_as_the_reader_refuses_them(reference):
+    folder, refused = reference / "cases/files", set()
+    for path in walk(folder).images:
+        try:
+            verify(path)
+        except CLDiffError:
+            refused.add(path)
+    assert folder / "damaged.jpg" in refused
+    assert duplicates_in(folder)[1].keys() == refused
+
+
+def test_the_cache_follows_the_readers_code(tmp_path, monkeypatch):
+    assert Path(reading.__file__) in MEASURED_BY
+    picture(0).save(file := tmp_path / "a.png")
+    monkeypatch.setattr("cldiff.dataset.select.survey.MEASURED_BY", [source := tmp_path / "reader.py"])
+    entries = []
+    for text in ("one", "one", "two"):
+        source.write_text(text)
+        entries.append(survey({"a": file}, tmp_path)[0]["a"].thumbnail)
+    assert entries[0] == entries[1] != entries[2]
 
 
 def test_a_detail_is_tied_to_the_whole_but_not_merged(find):

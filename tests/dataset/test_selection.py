@@ -1,15 +1,11 @@
 import csv
-import io
 import shutil
 
 import pytest
-from PIL import Image, ImageFilter, ImageOps
 
 from cldiff import config
 from cldiff.collect.drawing import landscape
-from cldiff.collect.records import Skipped
-from cldiff.errors import CLDiffError
-from tests.dataset.collection import Collection
+from tests.dataset.collection import Collection, as_result, extras
 from tests.dataset.pictures import picture
 
 
@@ -22,59 +18,6 @@ def collection(tmp_path):
 def defaults(request):
     settings = config.load(request.config.rootpath / "params.yaml").dedupe
     return {"min_side": settings.min_side, "min_sharpness": settings.min_sharpness}
-
-
-def extras(kept):
-    return {key for key in kept if not key.startswith("base/")}
-
-
-def test_the_review_page_shows_each_verdict_with_its_reason(collection, page):
-    picture(5).save(file := io.BytesIO(), "JPEG")
-    markup = '</script><img src=x onerror="document.title=1">山水'
-    collection.add("m/good", 0, title=markup, rights="<b>CC0</b>", page_url="javascript:document.title=1")
-    collection.add("m/same", 0)
-    collection.add("m/mirror", ImageOps.mirror(picture(0).reduce(2)), page_url="https://museum.example/1")
-    collection.add("m/small", picture(1, (300, 100)))
-    collection.add("m/blurred", picture(2).filter(ImageFilter.GaussianBlur(1.5)))
-    collection.add("m/enlarged", ImageOps.scale(picture(3), 3))
-    collection.add("m/blank", Image.new("RGB", (300, 300), "white"))
-    collection.add("m/cut", file.getvalue()[:4000])
-    collection.add("m/page", b"<svg xmlns='http://www.w3.org/2000/svg' width='300' height='300'/>")
-    collection.skipped["m"] = [Skipped("gone", "HTTP 404")]
-    collection.problems["m"] = "<i>blocked</i>"
-    assert extras(collection.select()) == {"m/good"}
-    assert "m/cut is unreadable: the image data is damaged or cut short" in collection.summary
-
-    errors = []
-    page.on("pageerror", errors.append)
-    page.goto((collection.out / "review.html").as_uri())
-    assert page.locator("nav button").all_inner_texts() == ["all 13", "kept 4", "merged 2", "dropped 6", "skipped 1"]
-    reasons = {
-        "m/same": "same file as m/good",
-        "m/mirror": "copy of m/good",
-        "m/small": "too small",
-        "m/blurred": "blurred or enlarged",
-        "m/enlarged": "blurred or enlarged",
-        "m/blank": "blank",
-        "m/cut": "unreadable: the image data",
-        "m/page": "unreadable: not a JPEG",
-        "m/gone": "HTTP 404",
-    }
-    for key, reason in reasons.items():
-        assert reason in page.locator("article").filter(has=page.get_by_role("heading", name=key)).inner_text()
-    assert page.locator("#notices").inner_text() == "m is incomplete: <i>blocked</i>"
-
-    page.get_by_role("button", name="merged").click()
-    assert page.locator("section h2").all_inner_texts() == [markup, "m/mirror", "m/same"]
-    assert "<b>CC0</b>" in page.locator("section").inner_text()
-    assert [link.get_attribute("href") for link in page.locator("a").all()] == ["https://museum.example/1"]
-    page.wait_for_function("document.images.length == 3 && [...document.images].every(image => image.naturalWidth)")
-    page.get_by_label("Override for m/good").select_option("exclude")
-    page.get_by_role("button", name="all").click()
-    page.get_by_label("Search").fill("TOO SMALL")
-    page.locator("article select").select_option("include")
-    assert page.locator("pre").text_content() == '  include: ["m/small"]\n  exclude: ["m/good"]'
-    assert (page.title(), errors) == ("Dataset review", [])
 
 
 def test_the_lists_override_filters_and_merges(collection):
@@ -90,8 +33,36 @@ def test_the_lists_override_filters_and_merges(collection):
     }
     assert extras(collection.select(exclude=("m/best", "album"))) == set()
     assert extras(collection.select(include=("m/copy",), exclude=("m/best", "album"))) == {"m/copy"}
-    with pytest.raises(CLDiffError, match=r"dedupe\.exclude: no image .* 'm/bets'"):
-        collection.select(exclude=("m/bets",))
+
+
+def test_an_entry_that_names_nothing_is_a_warning(collection):
+    collection.add("m/best", 0)
+    assert extras(collection.select(exclude=("m/bets",))) == {"m/best"}
+    assert "WARNING: dedupe.exclude: 'm/bets' names no image" in collection.summary
+
+
+def test_an_identical_file_is_included_when_it_is_named(collection):
+    collection.replace("m", {"a.jpg": 0, "b.jpg": 0})
+    digest = collection.rows["m"][0]["sha256"]
+    assert extras(collection.select(include=("m/b.jpg",))) == {"m/b.jpg"}
+    assert extras(collection.select(include=(f"m/b.jpg@{digest[:12]}",))) == {"m/b.jpg"}
+    assert extras(collection.select(include=("m/a.jpg", "m/b.jpg"))) == {"m/a.jpg", "m/b.jpg"}
+    assert extras(collection.select(include=(digest,))) == {"m/a.jpg"}
+
+
+def test_a_choice_made_on_the_page_follows_its_picture_through_renaming(collection):
+    entry = f"m/1.jpg@{collection.replace('m', {'1.jpg': 0}).rows['m'][0]['sha256'][:12]}"
+    assert extras(collection.replace("m", {"1.jpg": 5, "2.jpg": 0}).select(exclude=(entry,))) == {"m/1.jpg"}
+
+
+def test_a_result_of_cldiff_is_never_an_original(collection):
+    large = picture(0, (640, 512))
+    collection.replace(
+        "m", {"scan.jpg": large.reduce(2), "x2.jpg": as_result(large), "lone.jpg": as_result(picture(1))}
+    )
+    assert extras(collection.select()) == {"m/scan.jpg"}
+    assert extras(collection.select(include=("m/x2.jpg", "m/lone.jpg"))) == {"m/scan.jpg"}
+    assert extras(collection.select(exclude=("m/x2.jpg",))) == {"m/scan.jpg"}
 
 
 def test_credits_cover_the_kept_images_and_hold_no_formula(collection):

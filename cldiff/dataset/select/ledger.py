@@ -1,9 +1,11 @@
-"""The record of every image that has been in the dataset, its work and its side of the split. Nothing leaves it."""
+"""The record of every image that has been in the dataset, its work and its side of the split. No image leaves it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
+from cldiff.dataset.select.albums import is_file_name
 from cldiff.dataset.select.survey import Scan
 from cldiff.errors import CLDiffError
 from cldiff.files import read_jsonl, write_jsonl
@@ -18,7 +20,7 @@ SIDES = ("train", "val", "test")
 @dataclass
 class Ledger:
     sides: dict[tuple[str, str], str] = field(default_factory=dict)
-    """By work and SHA-256."""
+    """By work id and SHA-256."""
     scans: dict[str, Scan] = field(default_factory=dict)
     """By SHA-256. They let a new copy be recognised after its original has left the collection."""
 
@@ -39,6 +41,12 @@ class Ledger:
         except (ValueError, KeyError, TypeError) as error:
             raise CLDiffError(f"{path}, the record of the split, is damaged ({error}). Restore it from Git.") from error
         return ledger
+
+    def enter(self, entries: Mapping[tuple[str, str], str], scans: Mapping[str, Scan]) -> None:
+        """Record these images under their present work ids, and forget the file names that they had before."""
+        lasting = {key: side for key, side in self.sides.items() if key[1] not in scans or not is_file_name(key[0])}
+        self.sides = {**lasting, **entries}
+        self.scans |= scans
 
     def write(self, path: Path) -> None:
         rows = (

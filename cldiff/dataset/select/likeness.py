@@ -39,12 +39,14 @@ def likeness(a: Image.Image, b: Image.Image, placement: Placement) -> Likeness:
     if share < RELATED_SHARE:
         return Likeness.NONE
 
-    first, second = map(_strokes, _aligned(a, b, placement, 324, 12))
-    power, correlation = _by_cell(first, second, 12)
+    first, second = _aligned(a, b, placement, 324, 12)
+    on_plain_ground = marked.mean() < 0.5  # The large cells then see little but the painting's outline.
+    counted = ~_outline(first) if on_plain_ground else 1
+    power, correlation = _by_cell(_strokes(first) * counted, _strokes(second) * counted, 12)
     stroked = power.min(0) > 0.3
-    if marked.mean() < 0.5:  # On a plain ground, the large cells see little but the painting's outline.
+    if on_plain_ground:
         in_strokes = _share(correlation > 0.5, stroked)
-        if stroked.sum() < 4 or in_strokes < 0.5:
+        if stroked.sum() < 3 or in_strokes < 0.5:
             return Likeness.NONE
         share = min(share, in_strokes)
     a_patch_differs = ndimage.binary_erosion(stroked & (correlation < 0.25), np.ones((2, 2))).any()
@@ -69,8 +71,14 @@ def _sample(image: Image.Image, points: NDArray[np.float64]) -> Grey:
 
 
 def _strokes(grey: Grey) -> Grey:
-    """Thin lines and specks, faint and bold alike. Opening and closing keep the edge of a wide area, so it drops out."""
+    """Thin lines and specks, faint and bold alike."""
     return (grey - (ndimage.grey_opening(grey, 5) + ndimage.grey_closing(grey, 5)) / 2).clip(-4, 4)
+
+
+def _outline(grey: Grey) -> Cells:
+    """The edges of the wide areas that stand out from the ground."""
+    areas = ndimage.grey_opening(np.abs(grey - np.median(grey)), 5) > 20
+    return ndimage.maximum_filter(areas, 5) & ~ndimage.minimum_filter(areas, 7)
 
 
 def _by_cell(first: Grey, second: Grey, size: int) -> tuple[Grey, Grey]:

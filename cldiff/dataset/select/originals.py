@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from cldiff.dataset.select.albums import albums
 from cldiff.dataset.select.survey import Scan
 from cldiff.files import read_jsonl
 
@@ -15,19 +16,23 @@ CREDIT_FIELDS = ("source", "id", "title", "artist", "date", "rights", "credit", 
 class Original:
     path: Path
     sha256: str
-    work: str
+    work_id: str
+    """As its source gives it."""
     stated_split: str | None
     credit: dict[str, str]
     scan: Scan | None = None
     verdict: Literal["kept", "merged", "dropped"] = "kept"
     reason: str = ""
     merged_into: "Original | None" = None
+    album: str = ""
+    """The work that its file name spells out."""
+    seen_by_shipped: bool = False
+    work: str = ""
     split: str = ""
     name: str = ""
 
     @property
     def key(self) -> str:
-        """What the review page, and the include and exclude lists, call this image."""
         return f"{self.credit['source']}/{self.credit['id']}"
 
 
@@ -36,13 +41,16 @@ def read_originals(folders: Sequence[Path]) -> list[Original]:
         Original(
             path=folder / row["file"],
             sha256=row["sha256"],
-            work=row["work"],
+            work_id=row["work"],
             stated_split=row["split"],
             credit={name: str(row.get(name) or "") for name in CREDIT_FIELDS},
         )
         for folder in folders
         for row in read_jsonl(folder / "index.jsonl")
     ]
+    named = albums({original.work_id for original in originals})
+    for original in originals:
+        original.album = named.get(original.work_id, "")
     return sorted(originals, key=lambda original: (original.key, original.sha256))
 
 

@@ -42,7 +42,7 @@ def turns(landmarks: Fingerprint) -> Iterator[tuple[Fingerprint, NDArray[np.floa
 
 def _transposed(hashes: Hashes) -> Hashes:
     """Swap the off-diagonal corners of each 2 x 2 block of bits, then of each 4 x 4 block, then of the whole."""
-    for shift, mask in ((7, 0x00AA00AA00AA00AA), (14, 0x0000CCCC0000CCCC), (28, 0x00000000F0F0F0F0)):
-        differ = (hashes ^ (hashes >> shift)) & np.uint64(mask)
+    for shift, mask in np.array([(7, 0x00AA00AA00AA00AA), (14, 0xCCCC0000CCCC), (28, 0xF0F0F0F0)], np.uint64):
+        differ = (hashes ^ (hashes >> shift)) & mask
         hashes = hashes ^ differ ^ (differ << shift)
     return hashes

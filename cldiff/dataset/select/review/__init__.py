@@ -1,0 +1,1 @@
+"""The review page, and saving the choices made on it."""
