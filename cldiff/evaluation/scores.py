@@ -87,10 +87,7 @@ class Scores:
     def write(self, folder: Path) -> None:
         about = asdict(self)
         write_jsonl(folder / "scores.jsonl", about.pop("rows"))
-        headline = self.headline()
-        for old in ("val_psnr_faithful", "psnr_faithful", "ssim_faithful", f"{self.look}_default"):
-            headline |= {old.rpartition("_")[0]: headline[old]} if old in headline else {}
-        write_json(folder / "metrics.json", {name: round(value, 4) for name, value in headline.items()})
+        write_json(folder / "metrics.json", {name: round(value, 4) for name, value in self.headline().items()})
         plotted = self._select("test", "faithful", "clean")
         write_json(folder / "plot.json", [{k: row[k] for k in ("image", *METRICS) if k in row} for row in plotted])
         write_json(folder / "about.json", {"format": FORMAT, **about})
@@ -107,8 +104,6 @@ class Scores:
     def perceptual_metric(self) -> str:
         """The best measure here of how a result looks. Lower is better."""
         return "lpips" if "lpips" in self.metrics else "texture_error"
-
-    look = perceptual_metric
 
     @property
     def step_counts(self) -> list[int]:

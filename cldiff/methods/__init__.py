@@ -27,10 +27,6 @@ class Located:
     """The weights. A built-in method has none."""
 
 
-def is_uri(model: str | Path) -> bool:
-    return str(model).startswith(("models:/", "runs:/"))
-
-
 def locate(model: str | Path | None, scale: int | None = None) -> Located:
     """Find what a `--model` value names, and download it if MLflow holds it. `None` is the shipped model."""
     if model is None or model == SHIPPED:
@@ -40,7 +36,7 @@ def locate(model: str | Path | None, scale: int | None = None) -> Located:
         return Located(f"CLDiff x{scale}", weights.shipped(scale))
     if model in BUILT_IN:
         return Located(str(model))
-    if is_uri(model):
+    if registry.is_uri(model):
         download = registry.download(str(model))
         return Located(download.uri, download.path)
     if not Path(model).is_file():

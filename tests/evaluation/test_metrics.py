@@ -6,6 +6,7 @@ from skimage.color import rgb2lab, rgb2ycbcr
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
 from cldiff.dataset.pairs.degrade import add_noise, blur, reduce
+from cldiff.dataset.tiles.augment import centre
 from cldiff.evaluation.scoring import chart, metrics
 from cldiff.evaluation.scoring.ground_truth import GroundTruth
 from cldiff.evaluation.scoring.perceptual import Vgg
@@ -117,3 +118,8 @@ def test_the_frechet_distance_sees_mesh_blur_and_noise_but_not_where_a_patch_lie
     features = vgg.features(truth)
     faults = with_mesh(truth, 6), blur(truth, 1), add_noise(truth, 12, np.random.default_rng(0), grey=True)
     assert min(map(distance, faults)) > 2 * distance(painting[3:163, 5:165])
+
+
+def test_the_test_paintings_have_their_known_weave(reference):
+    planes = (luma(centre(read_srgb(path), 512)) for path in (reference / "paintings/test").iterdir())
+    assert np.median([metrics.weave(metrics.ring_powers(plane)) for plane in planes]) == pytest.approx(1.37, abs=0.005)

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.fft import fft2
+from scipy.fft import rfft2
 from scipy.ndimage import uniform_filter
 from skimage.color import deltaE_ciede2000, rgb2lab
 from skimage.metrics import structural_similarity
@@ -59,7 +59,7 @@ def grid_score(plane: Plane) -> float:
 @lru_cache(maxsize=1)
 def _sectors(height: int, width: int) -> NDArray[np.intp]:
     """For each frequency, twice its ring's number (from 1), plus 1 if it is near an axis."""
-    down, across = np.abs(np.fft.fftfreq(height))[:, None], np.abs(np.fft.fftfreq(width))
+    down, across = np.abs(np.fft.fftfreq(height))[:, None], np.fft.rfftfreq(width)
     near = np.arctan2(np.minimum(down, across), np.maximum(down, across)) < NEAR_AXIS
     return (2 * np.digitize(np.hypot(down, across), RING_EDGES) + near).ravel()
 
@@ -67,7 +67,7 @@ def _sectors(height: int, width: int) -> NDArray[np.intp]:
 def ring_powers(plane: Plane) -> Plane:
     """Each ring's mean power away from the axes and near them. White noise has its variance in both."""
     window = np.outer(*map(np.hanning, plane.shape))
-    power = np.abs(fft2((plane - plane.mean()) * window)) ** 2 / np.sum(window**2)
+    power = np.abs(rfft2((plane - plane.mean()) * window)) ** 2 / np.sum(window**2)
     sectors = _sectors(*plane.shape)
     sums, counts = (np.bincount(sectors, weights).reshape(-1, 2)[1 : len(RING_EDGES)] for weights in (power.flat, None))
     filled = counts.all(axis=1)  # A tiny image has too few frequencies for every ring.

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from cldiff.methods import BUILT_IN as BUILT_IN
 from cldiff.settings import Section, within
 
 if TYPE_CHECKING:
