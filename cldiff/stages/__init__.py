@@ -36,9 +36,8 @@ def begin(**arguments: object) -> Config:
         if value not in known[name]:
             raise CLDiffError(f"params.yaml has no {name} {value}; it has: {', '.join(map(str, known[name]))}")
     locks.refuse_during_flow()
-    if "DVC_STAGE" in os.environ and os.environ.get("RANK", "0") == "0":
-        # `dvc repro -s` leaves out `check`, and DVC must not record this run as the work of other code or weights.
-        inputs.record(inputs.plan(config), sources=False)
     if "DVC_STAGE" in os.environ:
         locks.exit_with_dvc()
+        # `dvc repro -s` leaves out `check`, and DVC must not record this run as the work of other code or weights.
+        inputs.record(inputs.plan(config), sources=False)
     return config if layout.root() == Path.cwd() else config.with_weights_from(layout.root())

@@ -1,5 +1,7 @@
 """`python -m cldiff.stages`."""
 
+import atexit
+import gc
 import logging
 import sys
 
@@ -28,6 +30,7 @@ def _run() -> None:
 
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    atexit.register(gc.freeze)  # Collecting the objects of torch and MLflow at exit would take a second.
     logger = logging.getLogger("cldiff")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)

@@ -19,7 +19,7 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def contents(path: Path) -> dict[str, str]:
+def contents(path: Path, *, follow_links: bool = True) -> dict[str, str]:
     """The SHA-256 of each file that is not hidden, by its place below `path`."""
     cache = layout.scratch("hashes", f"v{FORMAT}", f"{digest(str(path))[:16]}.json")
     before: Mapping[str, str] = {}
@@ -27,7 +27,7 @@ def contents(path: Path) -> dict[str, str]:
         before = read_json(cache)
     known, found = {}, {}
     try:
-        for file in _files(path):
+        for file in _files(path, follow_links):
             name = file[len(str(path)) + 1 :]
             try:
                 status = os.stat(file)  # noqa: PTH116  A Path for each of many thousand scans is slow.
@@ -42,8 +42,8 @@ def contents(path: Path) -> dict[str, str]:
     return found
 
 
-def _files(path: Path) -> list[str]:
+def _files(path: Path, follow_links: bool) -> list[str]:
     if not path.is_dir():
         return [str(path)]
-    listing = walk(path, leave_out=[layout.root()])
+    listing = walk(path, follow_links=follow_links, leave_out=[layout.root()])
     return [name for name in map(str, listing.images + listing.others) if "/__pycache__/" not in name]

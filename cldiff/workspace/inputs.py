@@ -130,8 +130,10 @@ def _outdated(plan: Plan, sources: bool) -> dict[str, str]:
     """The right text of each file that holds another."""
     texts = dict(plan.texts)
     for name, paths in plan.paths.items():
-        if sources or not name.startswith("sources."):
-            lines = (f"{setting}: {digest(contents(layout.root() / path))}\n" for setting, path in paths.items())
+        scans = name.startswith("sources.")  # a source passes over links to folders
+        if sources or not scans:
+            found = {setting: contents(layout.root() / path, follow_links=not scans) for setting, path in paths.items()}
+            lines = (f"{setting}: {digest(files)}\n" for setting, files in found.items())
             texts[name] = texts.get(name, "") + "".join(lines) or "none\n"
     return {name: text for name, text in texts.items() if _read(name) != text}
 

@@ -84,7 +84,7 @@ def _leaks(folder: Path) -> Iterator[str]:
     experiments = [ref for ref in held if ref.startswith("refs/exps/")]
     yield "WARNING: Git holds copies of your scans, which an older cldiff let DVC commit. Pushing would publish them."
     if others := [ref for ref in held if ref not in experiments]:
-        yield f"They are in the history of {', '.join(others)}. With git-filter-repo installed, rewrite it by:"
+        yield f"They are in the history of {', '.join(others)}. Commit your changes, then with git-filter-repo run:"
         yield f"  git filter-repo --force --invert-paths --path-glob {shlex.quote(SCANS)}"
     if experiments:
         yield "To drop the experiments that hold them (MLflow keeps their scores and models), run in the workspace:"

@@ -43,8 +43,7 @@ def test_kill_9_in_every_stage_changes_no_result(unbuilt, built, tmp_path):
     assert not list(workspace.path.glob("data/**/*partial*"))
     (run,) = workspace.runs("cldiff-x4")
     assert run.info.status == "FINISHED"
-    assert len(workspace.versions()) == 1
-    assert workspace.mlflow().get_model_version_by_alias("cldiff-x4", "champion").run_id == run.info.run_id
+    assert [version.run_id for version in workspace.versions()] == [run.info.run_id]
 
 
 def kill_dvc_while_it_trains(workspace, shell):

@@ -23,7 +23,7 @@ def test_a_clone_pulls_the_same_model_and_a_new_release_reruns_only_what_changed
     assert ran(clone.run("dvc", "repro")) == ["check"]
 
     package = elsewhere.packages / "cldiff"
-    for name in ("dataset/tiles/filter.py", "images/writing.py", "upscale/tiles.py", "template/dvc.yaml"):
+    for name in ("dataset/tiles/filter.py", "images/writing.py", "upscale/upscaler.py", "template/dvc.yaml"):
         with (package / name).open("a") as file:
             file.write("# A new release.\n")
     assert "run `cldiff init .`" in clone.run("dvc", "repro", fails=True)

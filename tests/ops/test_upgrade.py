@@ -1,10 +1,13 @@
 """A workspace that the last release built, taken over by this code in another virtual environment."""
 
+import json
 import shutil
 import subprocess
 
 import pytest
+from ruamel.yaml import YAML
 
+from cldiff import config
 from cldiff.files import read_json, read_jsonl
 from tests.ops.workspaces import ROOT, TRAIN, WEIGHTS, Installation, Workspace, build_wheel, ran, write_scans
 
@@ -55,6 +58,14 @@ def released(tmp_path_factory):
 
 def sides(workspace):
     return {row["sha256"]: row["split"] for row in read_jsonl(workspace / "data/works/works.jsonl")}
+
+
+def test_every_preset_of_the_release_is_still_valid(released):
+    script = "import json; from cldiff.presets import *; print(json.dumps({name: render(name) for name in names()}))"
+    texts = json.loads(released.run("python", "-c", script))
+    assert len(texts) == 8
+    for name, text in texts.items():
+        assert config.parse(YAML(typ="safe").load(text), name).methods
 
 
 def test_all_that_it_stored_opens_and_its_old_code_never_runs(released, installation, tmp_path):
