@@ -1,19 +1,24 @@
 """Memory, pixel rate and start-up time of `cldiff upscale`, each from a process of its own.
 
-    python benchmarks/upscale.py                                  # about 2 minutes
-    python benchmarks/upscale.py --sizes 1200x1000 12000x1000     # ten times the area
+    python benchmarks/upscale.py                                   # 0.1, 1 and 12 megapixels; about 5 minutes
+    python benchmarks/upscale.py --sizes 316x316 1000x1000         # the small ones
+    python benchmarks/upscale.py --sizes 12000x1000 --formats tiff --region 6000,0,500,500
 
-The scroll is --image repeated, or else synthetic grain, which is the slowest thing to compress. The bare rate is the
-network's alone on one 512 px square, with the same threads, precision and allocator as the command.
+Options that it does not know go to the command. The input is --image repeated, or else synthetic grain, which is the
+slowest thing to compress. The bare rate is the network's alone on one 512 px square, with the same threads, precision
+and allocator as the command. "Alone" is one image, start-up included. "In a folder" leaves start-up out, and has as
+many copies of the image as make two megapixels.
 """
 
 import argparse
 import json
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import pyvips
@@ -30,6 +35,7 @@ peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platfo
 print(json.dumps([time.perf_counter() - start, peak]))
 """
 SIDE = 512
+FOLDER_PIXELS = 2_000_000
 
 
 def measure(*arguments: object) -> tuple[float, int]:
@@ -67,38 +73,46 @@ def bare_rates(model: str | None, textures: list[float | None]) -> list[float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--sizes", nargs="*", default=["2000x1000"], metavar="WxH")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
+    )
+    parser.add_argument("--sizes", nargs="*", default=["316x316", "1000x1000", "4000x3000"], metavar="WxH")
     parser.add_argument("--textures", nargs="+", default=["0", "default"])
-    parser.add_argument("--formats", nargs="+", default=["tiff"])
+    parser.add_argument("--formats", nargs="+", default=["png", "tiff"])
     parser.add_argument("--model", help="as for the command; bicubic shows the cost of everything but the network")
     parser.add_argument("--image", type=Path)
-    options = parser.parse_args()
+    options, others = parser.parse_known_args()
     model = ["--model", options.model] if options.model else []
     textures = [None if texture == "default" else float(texture) for texture in options.textures]
 
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "scroll.tif")
-        make_scroll(source, 128, 128, options.image)
-        helps = [measure("--help")[0] for _ in range(5)]
-        starts = [measure("upscale", source, "-o", Path(scratch, f"{i}.png"), *model)[0] for i in range(3)]
-        print("| Start-up | Seconds |\n|---|---|")
-        print(f"| `cldiff --help` | {statistics.median(helps):.2f} |")
-        print(f"| One 128 px image | {statistics.median(starts):.2f} |\n")
 
+        def upscale(copies: int, *settings: str) -> tuple[float, int]:
+            with tempfile.TemporaryDirectory(dir=scratch) as folder:
+                inputs = [shutil.copy(source, Path(folder, f"{i}.tif")) for i in range(copies)]
+                return measure("upscale", *inputs, "-o", Path(folder, "out"), *model, *settings)
+
+        make_scroll(source, 16, 16, options.image)
+        start = statistics.median(upscale(1)[0] for _ in range(3))
+        print(f"`cldiff --help` takes {statistics.median(measure('--help')[0] for _ in range(3)):.2f} s.")
+        print(f"Start-up, as one 16 px image, takes {start:.2f} s.")
         rates = bare_rates(options.model, textures)
-        print("| Input | Texture | Format | Seconds | Peak memory, MB | Share of the bare rate |\n" + "|---" * 6 + "|")
+        for name, rate in zip(options.textures, rates, strict=True):
+            print(f"The bare rate at texture {name} is {rate / 1e6:.2f} megapixels a second.")
+        print("\n| Input | Texture | Format | Seconds | Peak memory, MB | Share alone | Share in a folder |")
+        print("|---|---|---|---:|---:|---:|---:|")
         for size in options.sizes:
             width, height = map(int, size.split("x"))
             make_scroll(source, width, height, options.image)
-            for name, texture, rate in zip(options.textures, textures, rates, strict=True):
-                for format in options.formats:
-                    settings = [*model, "--format", format, *(["--texture", name] if texture is not None else [])]
-                    with tempfile.TemporaryDirectory(dir=scratch) as out:
-                        seconds, peak = measure("upscale", source, "-o", out, *settings)
-                    share = width * height / seconds / rate
-                    cells = f"{name} | {format} | {seconds:.1f} | {peak / 1e6:,.0f} | {share:.0%}"
-                    print(f"| {width:,} x {height:,} | {cells} |", flush=True)
+            copies = -(-FOLDER_PIXELS // (width * height))
+            for (name, rate), format in product(zip(options.textures, rates, strict=True), options.formats):
+                settings = ["--format", format, *(["--texture", name] if name != "default" else []), *others]
+                seconds, peak = upscale(1, *settings)
+                each = ((upscale(copies, *settings)[0] if copies > 1 else seconds) - start) / copies
+                shares = " | ".join(f"{width * height / rate / taken:.0%}" for taken in (seconds, each))
+                cells = f"{name} | {format} | {seconds:.1f} | {peak / 1e6:,.0f} | {shares}"
+                print(f"| {width:,} x {height:,} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
 import shutil
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -22,6 +22,7 @@ from cldiff.images.writing import Encoding, raw_size
 from cldiff.upscale import naming, record, sizes, uncertainty
 from cldiff.upscale.channels import Source
 from cldiff.upscale.pages import compare, iiif
+from cldiff.upscale.rendering import Rendering
 from cldiff.upscale.tiles import Box
 from cldiff.upscale.upscaler import Upscaler
 
@@ -141,9 +142,9 @@ class UpscaleJob:
             deque(parts, maxlen=0)
 
     def _write_result(self, page: Page, source: Source, profile: bytes, report: Report) -> None:
-        tiles = self.upscaler.render(source, texture=self.texture, seed=self.seed).tiles(self.box)
+        result = self.upscaler.render(source, texture=self.texture, seed=self.seed)
         packet = xmp.renew(page.metadata.xmp, self.record, generative=self.invented == "texture")
-        with self._painted(page, tiles, source.channels, page.format, report) as image:
+        with self._painted(page, result, source.channels, page.format, report) as image:
             image = colour.with_profile(image, profile)
             report, quality = _encoding(report), self.encoding.quality
             if self.encoding.format == "iiif":
@@ -154,9 +155,9 @@ class UpscaleJob:
                 self.encoding.save(image, page.metadata, packet, self.target, report)
 
     def _write_map(self, page: Page, source: Source, path: Path, report: Report) -> None:
-        bands = self.upscaler.render_uncertainty(source).tiles(self.box)
-        tiles = ((tile, uncertainty.colours(band)) for tile, band in bands)
-        with self._painted(page, tiles, 3, "uchar", report) as image:
+        with self._painted(
+            page, self.upscaler.render_uncertainty(source).then(uncertainty.colours), 3, "uchar", report
+        ) as image:
             self._map_encoding.save(image, Metadata(), xmp.renew(b"", self.files[path]), path, _encoding(report))
 
     def _write_page(self, page: Page, source: Source, profile: bytes, report: Report) -> None:
@@ -181,14 +182,15 @@ class UpscaleJob:
 
     @contextmanager
     def _painted(
-        self, page: Page, tiles: Iterable[tuple[Box, Samples]], channels: int, format: str, report: Report
+        self, page: Page, rendering: Rendering, channels: int, format: str, report: Report
     ) -> Iterator[pyvips.Image]:
         with Canvas(self.target.parent, (self.box.height, self.box.width, channels), format) as canvas:
             done = 0
-            for tile, samples in tiles:
-                canvas[tile.slices(self.box)] = samples
-                done += tile.area
-                report(done / self.box.area * (1 - ENCODING_SHARE))
+            with closing(rendering.tiles(self.box)) as tiles:
+                for tile, samples in tiles:
+                    canvas[tile.slices(self.box)] = samples
+                    done += tile.area
+                    report(done / self.box.area * (1 - ENCODING_SHARE))
             dpi = self.size.dpi
             across, down = (dpi / 25.4 if dpi else per_mm * self.upscaler.scale for per_mm in page.resolution)
             with canvas.image() as image:

@@ -66,8 +66,11 @@ class Resized:
         rows, row_weights = self.rows.taps(box.top, box.bottom)
         columns, column_weights = self.columns.taps(box.left, box.right)
         needed = Box(int(rows[0, 0]), int(columns[0, 0]), int(rows[-1, -1]) + 1, int(columns[-1, -1]) + 1)
-        pixels = _mix(self.below.planes(needed)[0].permute(1, 2, 0), rows - needed.top, row_weights)
-        return _mix(pixels.transpose(0, 1), columns - needed.left, column_weights).permute(2, 1, 0)[None]
+        rows, columns = rows - needed.top, columns - needed.left
+        planes = self.below.planes(needed)[0]
+        return torch.stack([_mix(_mix(plane.T, columns, column_weights).T, rows, row_weights) for plane in planes])[
+            None
+        ]
 
     def cut(self, box: Box, side: int) -> list[Box]:
         """Parts of `box`, for each of which the last pass takes in about `side` pixels square."""
@@ -105,7 +108,6 @@ class _Axis:
         return old.long().clamp(0, self.span - 1) + self.first, (weights / weights.sum(1, keepdim=True)).float()
 
 
-def _mix(pixels: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
+def _mix(plane: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
     """Weighted sums of rows, which is what an embedding bag computes."""
-    mixed = F.embedding_bag(rows, pixels.flatten(1).contiguous(), per_sample_weights=weights, mode="sum")
-    return mixed.unflatten(1, pixels.shape[1:])
+    return F.embedding_bag(rows, plane.contiguous(), per_sample_weights=weights, mode="sum")

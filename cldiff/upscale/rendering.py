@@ -1,7 +1,11 @@
 """A result that is computed tile by tile, wherever it is asked for."""
 
+import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from copy import copy
 
 import numpy as np
 import torch
@@ -9,24 +13,41 @@ from torch import Tensor
 
 from cldiff.errors import CLDiffError
 from cldiff.images.pixels import Samples
+from cldiff.methods.method import Method
 from cldiff.upscale.layers import Resized
 from cldiff.upscale.tiles import Box
 
 MIN_TILE = 16
+WORKERS = 2
+
+Tiles = Generator[tuple[Box, Samples], None, None]
 
 
 class Rendering:
-    """Boxes are in the result's pixels. `tile` is in those that the last pass takes in."""
+    """Boxes are in the result's pixels. `tile` is in those that `method`, the last pass, takes in.
 
-    def __init__(self, layer: Resized, finish: Callable[[Tensor], Samples], tile: int) -> None:
-        self.layer, self.finish, self.tile, self.whole = layer, finish, tile, layer.whole
+    A CPU computes two tiles at once, each with half of its threads and about half of the memory. Smaller tiles fit
+    its caches better, and no core waits while a tile is converted or stored. That pays unless the margin is wide.
+    """
 
-    def tiles(self, box: Box) -> Iterator[tuple[Box, Samples]]:
-        """The parts of `box`, row by row. They become smaller if memory runs out."""
+    def __init__(self, layer: Resized, finish: Callable[[Tensor], Samples], method: Method, tile: int | None) -> None:
+        self.layer, self.finish, self.whole = layer, finish, layer.whole
+        shares = method.device.type == "cpu" and torch.get_num_threads() % WORKERS == 0
+        self.paired = shares and 8 * method.margin <= method.tile
+        self.tile = tile or (method.tile * 2 // 3 if self.paired else method.tile)
+
+    def then(self, convert: Callable[[Samples], Samples]) -> "Rendering":
+        """With one more step for each tile."""
+        other = copy(self)
+        other.finish = lambda planes: convert(self.finish(planes))
+        return other
+
+    def tiles(self, box: Box) -> Tiles:
+        """The parts of `box`, row by row. They become smaller if memory runs out. Close it to stop early."""
         waiting = deque(self.layer.cut(box, self.tile))
         while waiting:
             try:
-                samples = self.finish(self.layer.planes(waiting[0]))
+                yield from self._in_pairs(waiting) if self.paired and len(waiting) > 1 else self._singly(waiting)
             except RuntimeError as error:
                 if not _out_of_memory(error):
                     raise
@@ -34,19 +55,56 @@ class Rendering:
                     raise CLDiffError("there is too little memory even for the smallest tile") from error
                 self.tile = max(self.tile // 2, MIN_TILE)
                 waiting = deque(part for rest in waiting for part in self.layer.cut(rest, self.tile))
-            else:
-                yield waiting.popleft(), samples
 
     def read(self, box: Box | None = None) -> Samples:
         """Height x width x channels: the part of `box` that lies in the result, or else all of it."""
-        box, result = (box or self.whole).within(self.whole), None
-        for tile, samples in self.tiles(box) if box.area else ():
-            if result is None:
-                result = np.empty((box.height, box.width, samples.shape[2]), samples.dtype)
-            result[tile.slices(box)] = samples
-        if result is None:
+        box, result = (box or self.whole).within(self.whole), np.empty(0)
+        if not box.area:
             raise CLDiffError("that part lies outside the result")
+        with closing(self.tiles(box)) as tiles:
+            for tile, samples in tiles:
+                if not result.size:
+                    result = np.empty((box.height, box.width, samples.shape[2]), samples.dtype)
+                result[tile.slices(box)] = samples
         return result
+
+    def _compute(self, tile: Box) -> Samples:
+        return self.finish(self.layer.planes(tile))
+
+    def _singly(self, waiting: deque[Box]) -> Tiles:
+        while waiting:
+            samples = self._compute(waiting[0])
+            yield waiting.popleft(), samples
+
+    def _in_pairs(self, waiting: deque[Box]) -> Tiles:
+        started = deque[Future[Samples]]()
+        with _workers() as pool:
+            while waiting:
+                while len(started) < min(2 * WORKERS, len(waiting)):
+                    started.append(pool.submit(self._compute, waiting[len(started)]))
+                samples = started.popleft().result()
+                yield waiting.popleft(), samples
+
+
+@contextmanager
+def _workers() -> Iterator[ThreadPoolExecutor]:
+    """Torch keeps a count of threads for each thread, and also takes the last one set as the default for new ones."""
+    threads, ready, pool = torch.get_num_threads(), threading.Barrier(WORKERS + 1), ThreadPoolExecutor(WORKERS)
+
+    def take_share() -> None:
+        torch.get_num_threads()  # The first call applies the default.
+        torch.set_num_threads(max(threads // WORKERS, 1))
+        ready.wait()
+
+    try:
+        for _ in range(WORKERS):
+            pool.submit(take_share)
+        ready.wait()
+        torch.set_num_threads(threads)
+        yield pool
+    finally:
+        ready.abort()
+        pool.shutdown(cancel_futures=True)
 
 
 def _out_of_memory(error: RuntimeError) -> bool:

@@ -100,12 +100,12 @@ class Upscaler:
         for method in earlier:  # A later pass would magnify what the edge of a tile changes, so these see further.
             layer = Pass(layer, method, partial(_enlarge, method, texture, seed), 2 * method.margin)
         result = Pass(layer, last, partial(_enlarge, last, texture, seed))
-        return Rendering(self._resized(result, source), source.samples, self.tile or last.tile)
+        return Rendering(self._resized(result, source), source.samples, last, self.tile)
 
     def render_uncertainty(self, source: Source) -> Rendering:
         """As `render`, with one channel: what `uncertainty` gives."""
         band = Pass(source, self.method, lambda low, _: uncertainty.band(self.method, low, self.scale))
-        return Rendering(self._resized(band, source), uncertainty.samples, self.tile or self.method.tile)
+        return Rendering(self._resized(band, source), uncertainty.samples, self.method, self.tile)
 
     @property
     def has_uncertainty(self) -> bool:
