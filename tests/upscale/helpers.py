@@ -6,6 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 import pyvips
+import torch
 from PIL import Image
 from torch.nn import functional as F
 
@@ -18,7 +19,7 @@ from cldiff.upscale.upscaler import Upscaler
 class Nearest(Deterministic):
     """Repeats each pixel, so that a result can be checked exactly. It notes each window that it is given."""
 
-    scale, default_texture, align = 2, 0.5, 8
+    scale, default_texture, align, device = 2, 0.5, 8, torch.device("cpu")
 
     def __init__(self):
         self.windows = []
