@@ -126,7 +126,7 @@ class Lanes:
                     self.results[record.id] = Skipped(record.id, str(error))
                     self.failures[record.id] = str(error)
                     failures = PATIENCE if isinstance(error, Blocked) else failures + 1
-                    if isinstance(error, Blocked) and self.source.kind not in MANY_SITES:
+                    if type(error) is Blocked and self.source.kind not in MANY_SITES:
                         self.stopped.set()
                 except InterruptedError:
                     return

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from cldiff.collect.records import Blocked
+from cldiff.collect.records import Throttled
 
 
 class Pacer:
@@ -20,7 +20,7 @@ class Pacer:
     def take_turn(self, host: str, gap: float) -> None:
         while (wait := self._reserve(host, gap, only_if_free=True)) > 0:
             if wait > max(self.longest_wait, gap):
-                raise Blocked(f"{host} asks us to wait {wait:.0f} s, and we wait {self.longest_wait:g} s at most")
+                raise Throttled(f"{host} asks us to wait {wait:.0f} s, and we wait {self.longest_wait:g} s at most")
             if wait > max(gap, 10):
                 self.report(f"waiting {wait:.0f} s for {host}")
             if self.stopped.wait(wait):

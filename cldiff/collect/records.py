@@ -78,6 +78,10 @@ class Blocked(Failed):
     """A service turned us away, so the source stops."""
 
 
+class Throttled(Blocked):
+    """A host asks us to wait. Images on other hosts are still fetched."""
+
+
 @dataclass(frozen=True)
 class Tally:
     images: int

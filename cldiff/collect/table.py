@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from cldiff.collect.text import encoding_of
+from cldiff.collect.text import decoded
 from cldiff.errors import CLDiffError
 
 HEADER_WITHIN = 50
@@ -49,13 +49,11 @@ class NotATable(CLDiffError):
 
 
 def read_table(path: Path) -> list[Row]:
-    try:
-        data = path.read_bytes()
-        lines = io.StringIO(data.decode(encoding_of(data)), newline=None).readlines()
-    except UnicodeError:
-        raise NotATable(f'{path} is not text in a known encoding. Save it as "CSV UTF-8".') from None
-    except FileNotFoundError:
-        raise CLDiffError(f"The table {path} does not exist.") from None
+    if not path.exists():
+        raise CLDiffError(f"The table {path} does not exist.")
+    if not (text := decoded(path.read_bytes(), "cp1252")):
+        raise NotATable(f'{path} is not text in a known encoding. Save it as "CSV UTF-8".')
+    lines = io.StringIO(str(text), newline=None).readlines()
     for start, line in enumerate(lines[:HEADER_WITHIN]):
         for delimiter in ",;\t|":
             names = set(map(_name, line.split(delimiter)))

@@ -1,10 +1,13 @@
-"""The encoding of a table, or of the names in a zip file."""
+"""The text of a table, or of the names in a zip file."""
 
-import chardet
+import math
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp1252"]
+from charset_normalizer import CharsetMatch, from_bytes
+
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950"]
+"""The last two hold GBK and Big5. With any encoding allowed, a few Chinese titles pass for Korean."""
 
 
-def encoding_of(data: bytes) -> str:
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, compat_names=False)
-    return found["encoding"] or "utf-8"
+def decoded(data: bytes, western: str) -> CharsetMatch | None:
+    """`western` is the code page in which Western Windows writes this kind of file."""
+    return from_bytes(data, cp_isolation=[*ENCODINGS, western], threshold=math.inf).best()

@@ -19,7 +19,7 @@ from protego import Protego
 from cldiff.collect.addresses import Session, host_name, origin
 from cldiff.collect.keys import Key
 from cldiff.collect.pacing import Pacer
-from cldiff.collect.records import Blocked, Failed, Missing, OverLimit, Unusable
+from cldiff.collect.records import Blocked, Failed, Missing, OverLimit, Throttled, Unusable
 from cldiff.collect.settings import CollectSettings, Source, urls
 
 T = TypeVar("T")
@@ -67,7 +67,7 @@ class Transport:
             backoff = min(4 * self.settings.gap * 2**count, self.settings.longest_wait)
             self.pacer.hold(self.host, max(failure.wait, backoff if count < self.settings.retries else 0))
         wait = f", and asks us to wait {failure.wait:.0f} s" if failure.wait else ""
-        raise (Blocked if failure.throttled else Failed)(f"{self.host} {failure}{wait}")
+        raise (Throttled if failure.throttled else Failed)(f"{self.host} {failure}{wait}")
 
     def open(
         self, url: str, headers: Mapping[str, str], key: Key | None = None, obey: bool = True
@@ -134,7 +134,7 @@ class Transport:
 
     def _broken(self, error: BaseException) -> Transient:
         """Says only the deepest cause, since the others quote the URL with any key in it."""
-        while cause := error.__cause__ or error.__context__:
+        while (cause := error.__cause__ or error.__context__) and not isinstance(cause, Unusable):
             error = cause
         if not isinstance(error, ssl.SSLCertVerificationError):
             return Transient(f"gave no whole answer ({getattr(error, 'strerror', None) or type(error).__name__})")

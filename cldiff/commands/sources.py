@@ -34,7 +34,7 @@ def _show(name: str, found: "Probe") -> None:
     facts = [("reason", found.problem), *(("note", note) for note in found.notes)]
     if record := found.record:
         facts += [(field, getattr(record, field)) for field in ("title", "artist", "date", "rights", "credit")]
-        facts += [("page", record.page_url), ("address", record.via != "drawing" and record.location)]
+        facts += [("page", record.page_url), ("address", "" if record.via == "drawing" else record.location)]
     typer.echo(f"{name}: {'FAILED' if found.problem else 'ok'}")
     for label, text in [*facts, ("image", found.image)]:
         if text:  # A service's text must not steer the terminal.

@@ -37,14 +37,20 @@ def test_member_names_choose_no_path(tmp_path, images, collect):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "title"), [("gbk", "早春图"), ("cp950", "許由洗耳圖"), ("utf-16", "早春图"), ("utf-8", "早春图")]
+    ("encoding", "title"),
+    [("gbk", "早春图"), ("cp950", "許由洗耳圖"), ("utf-16", "早春图"), ("utf-8", "早春图"), ("cp437", "Café")],
 )
 def test_names_in_the_encoding_of_the_system_that_packed_them(encoding, title, tmp_path, images, collect):
-    names = [f"山水/{title}{n}.jpg".encode(encoding) for n in range(3)]
+    names = [f"set/{title}{n}.jpg".encode(encoding) for n in range(3)]
     (tmp_path / "set.zip").write_bytes(packed(names, images, {"松.jpg": images[3]}))
     got = collect({"kind": "archive", "path": tmp_path / "set.zip"})
     assert [row["title"] for row in got.rows] == [f"{title}0", f"{title}1", f"{title}2", "松"]
     assert got.images == images[:4]
+
+
+def test_a_zip_from_chinese_windows(reference, collect):
+    got = collect({"kind": "archive", "path": reference / "cases/names/gbk-names.zip"})
+    assert [row["title"] for row in got.rows] == ["早春图0", "早春图1", "早春图2"]
 
 
 def test_a_zip_within_a_zip_is_listed(tmp_path, images, collect):

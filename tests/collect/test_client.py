@@ -97,6 +97,13 @@ def test_a_long_retry_after_stops_the_source_and_binds_the_next_run(site, source
     assert len(site.log) == 1
 
 
+def test_a_long_wait_binds_its_own_host_alone(site, new_site, works, images, collect):
+    originals = new_site()
+    throttled = originals.add("/original", Answer(429, headers={"Retry-After": "3600"}))
+    got = collect(museums.wikimedia(site, [[throttled], *works]), gap=0.02)
+    assert got.images == images and "asks us to wait" in got.problem and len(originals.log) == 1
+
+
 @pytest.mark.parametrize(("status", "requests_made"), [(429, 3), (502, 9)])
 def test_retries_are_bounded_and_a_later_run_completes(status, requests_made, site, source, images, collect):
     for n in range(5):

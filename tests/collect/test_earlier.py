@@ -111,7 +111,7 @@ def test_an_upgrade_keeps_the_originals_from_commons(site, works, images, collec
 
 
 def test_an_upgrade_renames_a_zips_garbled_members(site, images, collect, work):
-    names = [f"早春图{n}.jpg".encode("gbk") for n in range(2)]
+    names = [f"早春图{n}.jpg".encode("gbk") for n in range(3)]
     url = site.add("/a.zip", packed(names, images))
 
     def garbled(name, image):
@@ -126,5 +126,5 @@ def test_an_upgrade_renames_a_zips_garbled_members(site, images, collect, work):
         }
 
     store_as_released(work, *(garbled(name.decode("cp437"), images[n]) for n, name in enumerate(names)))
-    got = collect({"kind": "archive", "url": url, "limit": 2})
-    assert (got.images, [row["title"] for row in got.rows]) == (images[:2], ["早春图0", "早春图1"])
+    got = collect({"kind": "archive", "url": url, "limit": 3})
+    assert (got.images, [row["title"] for row in got.rows]) == (images[:3], ["早春图0", "早春图1", "早春图2"])

@@ -87,10 +87,11 @@ def test_a_bad_table_names_the_cause_and_loses_nothing(table, cause, read, work)
     ("encoding", "titles"),
     [
         ("gbk", ["早春图", "溪山行旅图"]),
+        ("gbk", ["早春图", "早春图"]),
         ("cp950", ["早春圖", "谿山行旅圖"]),
         ("utf-16", ["早春图", "谿山行旅圖"]),
         ("cp1252", ["Paysage d’été", "Forêt"]),
-        ("utf-8", ["°", "Ō"]),
+        ("utf-8", ["Dǒng Yuán", "23 × 40 cm"]),
     ],
 )
 @pytest.mark.parametrize("name", ["list.csv", "list.txt"])

@@ -10,7 +10,7 @@ from cldiff.collect.client import Client
 from cldiff.collect.listing import each
 from cldiff.collect.records import Found, Record, Skipped, Unusable
 from cldiff.collect.settings import HTTP, Archive, CollectSettings, urls
-from cldiff.collect.text import encoding_of
+from cldiff.collect.text import decoded
 from cldiff.images.folders import is_hidden, is_image
 
 MAX_MEMBERS = 200_000
@@ -54,7 +54,8 @@ def _open(path: Path, location: str, settings: CollectSettings) -> zipfile.ZipFi
     try:
         with zipfile.ZipFile(path) as raw:
             names = [one.orig_filename.encode("cp437") for one in raw.infolist() if not one.flag_bits & UTF8_NAME]
-        archive = zipfile.ZipFile(path, metadata_encoding=encoding_of(b"".join(names)))
+        text = decoded(b"".join(names), "cp437")
+        archive = zipfile.ZipFile(path, metadata_encoding=text.encoding if text else None)
     except (zipfile.BadZipFile, FileNotFoundError, IsADirectoryError, NotImplementedError):
         raise Unusable(f"{location} is not a readable zip file") from None
     except UnicodeError:

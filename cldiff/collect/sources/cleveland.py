@@ -46,6 +46,8 @@ def parse(item: Any, source: Cleveland, limits: CollectSettings) -> list[Record 
 def _best(image: Any, tiff: bool, limits: CollectSettings) -> View:
     """The first of an image's files that is within the limits, with the next to fall back on."""
     files = [image.get(size) or {} for size in (("full", "print", "web") if tiff else ("print", "full", "web"))]
-    offered = [View(*map(file.get, ("url", "width", "height", "filesize"))) for file in files if file.get("url")]
+    offered = [
+        View(one["url"], one.get("width"), one.get("height"), one.get("filesize")) for one in files if one.get("url")
+    ]
     best, after, *_ = *([view for view in offered if view.fits(limits)] or offered[:1]), View(None), View(None)
     return replace(best, fallback=after.url or "") if tiff else best
