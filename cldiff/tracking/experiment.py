@@ -16,10 +16,16 @@ if TYPE_CHECKING:
 _VIEW = "mlflow.sharedViewState.scores"
 
 
+def _view() -> str:
+    """The scores come first, since a window of 1280 px has room for two beside the panel of MLflow's assistant."""
+    widths = {f"metrics.`{name}`": 16 + 7 * len(name) for name in HEADLINE} | {"attributes.`Dataset`": 240}
+    order = ["attributes.`Run Name`", "runDateAndNestInfo", *widths]
+    return json.dumps({"selectedColumns": [*widths], "columnOrder": order, "columnWidths": widths})
+
+
 def find(client: "MlflowClient", config: Config) -> str:
     """The experiment's id. It is made if there is none."""
-    name = config.tracking.experiment
-    view = json.dumps({"selectedColumns": [f"metrics.`{metric}`" for metric in HEADLINE]})
+    name, view = config.tracking.experiment, _view()
     if not (experiment := client.get_experiment_by_name(name)):
         location = (layout.root() / "mlruns" / name).as_uri() if store.address().startswith("sqlite:") else None
         tags = {"mlflow.experimentKind": "custom_model_development", _VIEW: view}

@@ -82,7 +82,8 @@ def _log_scores(client: MlflowClient, run: Run, config: Config, scores: Scores, 
     run_id, folder = run.info.run_id, layout.SCORES / scores.name
     sections = {name: asdict(getattr(config, name)) for name in ("augment", "pairs")}
     runs.log_settings(client, run, {"scale": scores.scale, **sections})
-    client.log_batch(run_id, runs.points(scores.headline() | scores.summary() | contest.means(scores)))
+    headline = {name: round(value, 4) for name, value in scores.headline().items()}  # as in data/metrics
+    client.log_batch(run_id, runs.points(headline | scores.summary() | contest.means(scores)))
     data = Dataset(_data_name(config), scores.data_version[:12], "local", '{"uri": "data/tiles"}')
     client.log_inputs(run_id, [DatasetInput(data)])
     client.log_text(run_id, pandas.DataFrame(scores.rows).to_csv(index=False), "per-image.csv")

@@ -42,7 +42,7 @@ def test_a_version_carries_its_data_commit_and_scores(built):
     (run,) = built.runs("cldiff-x4")
     assert float(version.tags["val/all/faithful/psnr"]) == run.data.metrics["val/all/faithful/psnr"]
     for name, value in read_json(built / "data/metrics/cldiff-x4.json").items():
-        assert name.endswith(("_faithful", "_default")) and round(run.data.metrics[name], 4) == value
+        assert name.endswith(("_faithful", "_default")) and run.data.metrics[name] == value
     assert "synthetic" in version.tags["data"]
 
 
