@@ -1,5 +1,6 @@
 """What the connectors share: paging, going through objects, and reading their text."""
 
+import functools
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -68,11 +69,14 @@ def soup(markup: str | bytes, encoding: str | None = None) -> BeautifulSoup:
 def plain(markup: object) -> str:
     """The visible text of a field that may hold HTML."""
     text = str(markup or "")
-    if not re.search("[<&]", text):
-        return " ".join(text.split())
-    page = soup(text)
+    return " ".join((_visible(text) if re.search("[<&]", text) else text).split())
+
+
+@functools.lru_cache  # A credit is repeated for every image.
+def _visible(markup: str) -> str:
+    page = soup(markup)
     for hidden in page.select("[style*='display: none'], [style*='display:none']"):
         hidden.extract()
     for block in page.select("br, p, div, li"):
         block.insert_after(" ")
-    return " ".join(page.get_text().split())
+    return page.get_text()

@@ -84,6 +84,15 @@ def test_enlarged_and_oversized_images_are_skipped(change, reason, site, collect
     assert reason in collect({"kind": "iiif", "url": site.add("/m", document)}).problem
 
 
+def test_a_handscroll_too_long_for_a_jpeg_comes_in_parts(site, collect):
+    site.add("/i/info.json", {"type": "ImageService3", "profile": "level1", "width": 70_000, "height": 8})
+    site.add("/i/0,0,65500,8/65500,8/0/default.jpg", picture(0, (65_500, 8)))
+    site.add("/i/65500,0,4500,8/4500,8/0/default.jpg", picture(1, (4500, 8)))
+    document = manifest(3, ("x", [{"id": f"{site.url}/i", "type": "ImageService3"}]))
+    got = collect({"kind": "iiif", "url": site.add("/m", document)})
+    assert pixels(got.images[0]).shape == (8, 70_000, 3) and not site.asked("/i/full")
+
+
 def test_an_image_service_of_version_1(site, collect):
     about = {"@context": "http://library.stanford.edu/iiif/image-api/1.1/context.json", "width": 150, "height": 110}
     site.routes |= {"/i/info.json": about, "/i/full/full/0/native.jpg": MASTER}

@@ -15,6 +15,8 @@ from cldiff.collect.records import OverLimit, Unusable
 from cldiff.collect.settings import Iiif
 
 MAX_TILES = 10_000
+JPEG_SIDE = 65_500
+"""No JPEG is longer, though a handscroll may be."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,8 @@ def parse_info(info: Any) -> Service:
     )
     width, height = int(info["width"]), int(info["height"])
     caps = {key: one[key] for one in [info, *listed(info.get("profile"))] if isinstance(one, dict) for key in one}
-    widest = min(width, int(caps.get("maxWidth", width)))
-    tallest = min(height, int(caps.get("maxHeight", caps.get("maxWidth", height))))
+    widest = min(width, JPEG_SIDE, int(caps.get("maxWidth", width)))
+    tallest = min(height, JPEG_SIDE, int(caps.get("maxHeight", caps.get("maxWidth", height))))
     if widest * tallest > (area := int(caps.get("maxArea", width * height))):
         tallest = min(tallest, math.isqrt(area))
         widest = min(widest, area // tallest)

@@ -1,5 +1,6 @@
 """Which licence a IIIF resource states, and whether it is open."""
 
+import functools
 import re
 from typing import Any
 
@@ -18,8 +19,12 @@ OPEN = (
 def rights_of(resource: Any) -> str:
     """The address of each licence, also where it is wrapped in a link."""
     stated = [identity(one).strip() for one in resources(resource.get("rights") or resource.get("license"))]
-    links = [[str(link["href"]) for link in soup(one).select("a[href]")] if "<" in one else [] for one in stated]
-    return "; ".join(dict.fromkeys(url for one, urls in zip(stated, links, strict=True) for url in urls or [one]))
+    return "; ".join(dict.fromkeys(url for one in stated for url in _addresses(one)))
+
+
+@functools.lru_cache  # A manifest's licence is read again for every image.
+def _addresses(licence: str) -> list[str]:
+    return [str(link["href"]) for link in soup(licence).select("a[href]")] or [licence]
 
 
 def is_licence(pattern: str, url: str) -> bool:
