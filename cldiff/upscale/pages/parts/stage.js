@@ -14,7 +14,7 @@ function onDrag(element, follow) {
 // Keys that work wherever the focus is, but for a field that takes typing.
 function onKeys(actions) {
   addEventListener("keydown", (event) => {
-    const action = actions[event.key], typing = event.target.matches("select, [type=number]");
+    const action = actions[event.key.toLowerCase()], typing = event.target.matches("select, [type=number]");
     if (!action || typing || event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
     event.preventDefault();
     action();
