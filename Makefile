@@ -13,7 +13,7 @@ test: install
 	$(IN_VENV) OMP_WAIT_POLICY=PASSIVE pytest --numprocesses 2 --dist worksteal
 
 lint: install
-	$(IN_VENV) ruff check . && ruff format --check . && mypy
+	$(IN_VENV) ruff check . && ruff format --check . && mypy && lint-imports
 
 install: .venv/installed
 

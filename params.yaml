@@ -29,6 +29,8 @@ augment:
   tiles: 64
   native: 0.4
   bold: 0
+  seals: 0.2
+  recoloured: 0.1
   held_out: 512
   seed: 0
 
@@ -45,14 +47,15 @@ train:
     kind: refine
     widths: [24, 32]
     blocks: [1, 1]
-    refiner_widths: [24, 32]
+    refiner: output
+    refiner_widths: [16, 16]
     refiner_blocks: [1, 1]
     attention: energy
-    sampling_steps: 3
+    sampling_steps: 2
     texture: 0.5
   predict: {steps: 300, batch: 8, patch: 32, rate: 0.003, candidates: 1}
-  diffuse: {steps: 100, batch: 8, patch: 32, rate: 0.003}
-  polish: {steps: 0, batch: 8, patch: 32, rate: 0.001, perceptual: 3, fidelity: 0.4}
+  diffuse: {steps: 100, batch: 4, patch: 16, rate: 0.003}
+  polish: {steps: 0, batch: 4, patch: 32, rate: 0.0015, perceptual: 2, fidelity: 0.35, adversarial: 1}
   optimizer: muon
   anneal: true
   degraded: 0.5

@@ -5,7 +5,7 @@ from typing import Literal
 
 from cldiff.settings import Section, within
 
-Attention = Literal["energy", "plain", "channel", "spatial", "none"]
+ABLATIONS = ("energy", "plain", "channel", "spatial", "none")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,13 +17,18 @@ class Architecture(Section):
     refiner_blocks: tuple[int, ...]
     refiner: Literal["output", "input"] = "input"
     """The resolution at which the refiner works."""
-    attention: Attention
+    attention: str
     timesteps: int = within(ge=1, le=10_000, default=2000)
     """T, of a pixel network."""
     sampling_steps: int = within(ge=1, le=10_000)
     texture: float = within(ge=0, le=1)
 
     def __post_init__(self) -> None:
+        if self.attention not in ABLATIONS:  # the usual settings are checked without importing torch
+            from cldiff.model.attention import ATTENTION
+
+            if self.attention not in ATTENTION:
+                raise ValueError(f"attention must be one of {', '.join(ATTENTION)}")
         for prefix, widths, blocks in (
             ("", self.widths, self.blocks),
             ("refiner_", self.refiner_widths, self.refiner_blocks),

@@ -1,9 +1,10 @@
 """Attention with an energy function (Eq. 11 to 16)."""
 
-import torch
+from collections.abc import Callable
+from functools import partial
+
 from torch import Tensor, nn
 
-from cldiff.model.architecture import Attention
 from cldiff.model.windows import Windows
 
 LAMBDA = 1e-4
@@ -12,7 +13,8 @@ LAMBDA = 1e-4
 def energy_gate(x: Tensor, windows: Windows) -> Tensor:
     """Eq. 16, with 1 / e_t from Eq. 15: a neuron that stands out from its channel is strengthened."""
     mean, variance = windows.moments(x)
-    return x * torch.sigmoid((x - mean) ** 2 / (4 * (variance + LAMBDA)) + 0.5)
+    centred = x - mean
+    return x * (centred * centred).div_(variance + LAMBDA).mul_(0.25).add_(0.5).sigmoid_()
 
 
 class ChannelAttention(nn.Module):
@@ -48,7 +50,7 @@ class SpatialAttention(nn.Module):
 class EnergyAttention(nn.Module):
     """Eq. 11. `plain` leaves out the energy function; `channel` and `spatial` keep one branch."""
 
-    def __init__(self, channels: int, kind: Attention, windows: Windows) -> None:
+    def __init__(self, channels: int, windows: Windows, kind: str) -> None:
         super().__init__()
         self.windows, self.energy = windows, kind != "plain"
         self.branches = nn.ModuleList()
@@ -61,3 +63,10 @@ class EnergyAttention(nn.Module):
         exact = x.float()
         first, *rest = (energy_gate(b(exact), self.windows) if self.energy else b(exact) for b in self.branches)
         return sum(rest, first).to(x.dtype)
+
+
+ATTENTION: dict[str, Callable[[int, Windows], nn.Module]] = {
+    **{kind: partial(EnergyAttention, kind=kind) for kind in ("energy", "plain", "channel", "spatial")},
+    "none": nn.Identity,
+}
+"""What `network.attention` can name, each built from its channels and its windows."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -37,16 +38,38 @@ def autocast(device: torch.device, precision: torch.dtype) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=precision == torch.bfloat16)
 
 
+class _ExactConvolutions:
+    """Keeps them repeatable, and from TensorFloat-32, which would round a 16-bit scan to 11 bits.
+
+    The settings belong to the process, so the caller's come back when the last thread leaves.
+    """
+
+    def __init__(self) -> None:
+        self.lock, self.users, self.restore = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        backends: Any = torch.backends
+        wanted = [(backends.cudnn, "deterministic", True), (backends.cudnn, "benchmark", False)]
+        wanted += [(backend.conv, "fp32_precision", "ieee") for backend in (backends.cudnn, backends.mkldnn)]
+        with self.lock:
+            self.users += 1
+            for owner, name, value in wanted if self.users == 1 else ():
+                self.restore.callback(setattr, owner, name, getattr(owner, name))
+                setattr(owner, name, value)
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.users -= 1
+            if not self.users:
+                self.restore.close()
+
+
+_EXACT = _ExactConvolutions()
+
+
 @contextmanager
 def exact_inference() -> Iterator[None]:
-    """Keep convolutions repeatable, and from TensorFloat-32, which would round a 16-bit scan to 11 bits."""
-    backends: Any = torch.backends
-    wanted = [(backends.cudnn, "deterministic", True), (backends.cudnn, "benchmark", False)]
-    wanted += [(backend.conv, "fp32_precision", "ieee") for backend in (backends.cudnn, backends.mkldnn)]
-    with ExitStack() as stack, torch.no_grad():
-        for owner, name, value in wanted:
-            stack.callback(setattr, owner, name, getattr(owner, name))
-            setattr(owner, name, value)
+    with _EXACT, torch.no_grad():
         yield
 
 

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from cldiff.model.architecture import Attention
-from cldiff.model.attention import EnergyAttention
+from cldiff.model.attention import ATTENTION
 from cldiff.model.windows import WindowedGroupNorm, Windows
 
 EMBEDDING = 64
@@ -49,13 +48,13 @@ class LevelEmbedding(nn.Module):
 
 
 class Block(nn.Module):
-    def __init__(self, width: int, windows: Windows, attention: Attention, conditioned: bool, groups: int) -> None:
+    def __init__(self, width: int, windows: Windows, attention: str, conditioned: bool, groups: int) -> None:
         super().__init__()
         self.norm = WindowedGroupNorm(groups, width, windows) if groups else nn.Identity()
         self.first = conv(width, width, 2)
         self.level = nn.Linear(EMBEDDING, 2 * width) if conditioned else None
         self.second = conv(width, width, 0.5)
-        self.attention = nn.Identity() if attention == "none" else EnergyAttention(width, attention, windows)
+        self.attention = ATTENTION[attention](width, windows)
 
     def forward(self, x: Tensor, embedding: Tensor | None) -> Tensor:
         h = self.norm(x)
@@ -79,7 +78,7 @@ class UNet(nn.Module):
         self,
         widths: Sequence[int],
         blocks: Sequence[int],
-        attention: Attention,
+        attention: str,
         window: int,
         *,
         conditioned: bool = False,

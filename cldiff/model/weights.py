@@ -10,6 +10,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
+from cldiff import layout
 from cldiff.errors import CLDiffError
 from cldiff.files import atomic
 from cldiff.model.device import best_device, best_precision
@@ -23,7 +24,7 @@ KEY = "cldiff"
 def shipped(scale: int) -> Path:
     if scale not in (2, 4):
         raise CLDiffError(f"the shipped models enlarge by 2 or 4, not by {scale}")
-    return Path(__file__).parents[1] / "weights" / f"x{scale}.safetensors"
+    return layout.shipped(scale)
 
 
 def save(network: Network, path: Path) -> None:

@@ -6,6 +6,7 @@ holds it. An image no larger than one window gets exactly the whole-image statis
 
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -16,13 +17,13 @@ class Windows:
 
     def mean(self, x: Tensor) -> Tensor:
         """One value for each window."""
-        if max(x.shape[2:]) <= self.size:
+        if not torch.compiler.is_exporting() and max(x.shape[2:]) <= self.size:
             return x.mean((2, 3), keepdim=True)
         return F.avg_pool2d(x, self.size, ceil_mode=True)
 
     def spread(self, cells: Tensor, like: Tensor) -> Tensor:
         """The windows' values at each pixel of `like`."""
-        if cells.shape[2:] == (1, 1):
+        if not torch.compiler.is_exporting() and cells.shape[2:] == (1, 1):
             return cells
         return F.interpolate(cells, scale_factor=self.size, mode="bilinear")[:, :, : like.shape[2], : like.shape[3]]
 

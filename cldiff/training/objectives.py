@@ -13,11 +13,11 @@ from cldiff.model.refiners import Guide
 from cldiff.model.schedule import diffuse, velocity
 from cldiff.model.swinir import LightSwinIR
 from cldiff.training.data import Batch
+from cldiff.training.losses import LOSSES
 from cldiff.training.recipe import Recipe
 from cldiff.training.rotation import rotated
 
 Terms = dict[str, Tensor]
-CHROMA_WEIGHT = 0.25
 
 
 class Objective(nn.Module):
@@ -26,23 +26,12 @@ class Objective(nn.Module):
     momentum = 0.95
 
 
-def log_error(error: Tensor, floor: float = 1e-4) -> Tensor:
-    """The log of each patch's mean square, as PSNR takes it. The floor keeps bare paper from ruling the batch."""
-    return (error.square().mean((1, 2, 3)) + floor).log()
-
-
-def distortion(error: Tensor) -> Tensor:
-    """Of an RGB error. Chroma has a term of its own, since beside luma's its error would count for nothing."""
-    planes = colour.to_luma_chroma(error).chunk(3, 1)
-    return (log_error(planes[0]) + CHROMA_WEIGHT * log_error(torch.cat(planes[1:], 1), 5e-5)).mean()
-
-
 class PredictMean(Objective):
     """The mean by its distortion, and the deviation by the Gaussian likelihood of what the mean leaves."""
 
     def __init__(self, network: PredictAndRefine, recipe: Recipe) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.distortion = network, LOSSES[recipe.predict.loss]
         network.predictor.requires_grad_(True)
 
     def forward(self, batch: Batch) -> Terms:
@@ -50,16 +39,16 @@ class PredictMean(Objective):
         mean, deviation = prediction.mean, prediction.deviation
         error = F.pixel_unshuffle(batch.high, self.network.scale) - mean
         likelihood = (deviation.log() + 0.5 * (colour.luma(error.detach()) / deviation).square()).mean()
-        return {"loss": distortion(error) + 0.05 * likelihood}
+        return {"loss": self.distortion(error) + 0.05 * likelihood}
 
 
 class PredictSwinIR(Objective):
     def __init__(self, network: LightSwinIR, recipe: Recipe) -> None:
         super().__init__()
-        self.network = network.requires_grad_(True)
+        self.network, self.distortion = network.requires_grad_(True), LOSSES[recipe.predict.loss]
 
     def forward(self, batch: Batch) -> Terms:
-        return {"loss": distortion(batch.high - self.network.predict(batch.low))}
+        return {"loss": self.distortion(batch.high - self.network.predict(batch.low))}
 
 
 class DiffuseResidual(Objective):

@@ -8,7 +8,8 @@ from cldiff.model.refine import PredictAndRefine
 from cldiff.training import discriminator
 from cldiff.training.data import Batch
 from cldiff.training.features import STAGE_WIDTHS, Features, distance, resnet_file
-from cldiff.training.objectives import DiffuseResidual, Terms, log_error
+from cldiff.training.losses import log_error
+from cldiff.training.objectives import DiffuseResidual, Terms
 from cldiff.training.recipe import Recipe
 from cldiff.training.rotation import rotated
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Literal
 
+from cldiff import layout
 from cldiff.model.architecture import Architecture
 from cldiff.settings import Section, within
 
@@ -30,6 +32,14 @@ class Phase(Section):
 class Predict(Phase):
     candidates: int = within(ge=1, le=64)
     """Each patch is drawn from this many, in proportion to their detail: bare paper has little to teach."""
+    loss: str = "psnr"
+
+    def __post_init__(self) -> None:
+        if self.loss != "psnr":  # the usual settings are checked without importing torch
+            from cldiff.training.losses import LOSSES
+
+            if self.loss not in LOSSES:
+                raise ValueError(f"loss must be one of {', '.join(LOSSES)}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +71,11 @@ class Recipe(Section):
             raise ValueError(f"a {self.network.kind} network has no steps to train for")
         if self.reuse == "predictor" and (self.start_from is None or self.network.kind != "refine"):
             raise ValueError("reuse: predictor needs start_from, and a refine network")
+
+    def start_file(self, scale: int) -> Path | None:
+        if self.start_from == "shipped":
+            return layout.shipped(scale)
+        return None if self.start_from is None else Path(self.start_from.replace("{scale}", str(scale)))
 
     def phases(self) -> dict[str, Phase]:
         """Those that this kind of network has and that have steps, in order."""

@@ -122,20 +122,10 @@ def _check(recipe: Recipe, data: Pairs, scale: int, world: int) -> None:
             raise CLDiffError(f"train.{name}.batch is {phase.batch}, which {world} processes cannot share evenly")
 
 
-def _start_file(recipe: Recipe, scale: int) -> Path | None:
-    if recipe.start_from is None:
-        return None
-    return (
-        weights.shipped(scale)
-        if recipe.start_from == "shipped"
-        else Path(recipe.start_from.replace("{scale}", str(scale)))
-    )
-
-
 def _initial_network(recipe: Recipe, scale: int) -> Network:
     """Weights to start from bring their own architecture."""
     torch.manual_seed(recipe.seed)
-    if (file := _start_file(recipe, scale)) is None:
+    if (file := recipe.start_file(scale)) is None:
         return build(recipe.network, scale)
     network = weights.load(file, torch.device("cpu"))
     found, wanted = (network.architecture.kind, network.scale), (recipe.network.kind, scale)
@@ -155,7 +145,7 @@ def _initial_network(recipe: Recipe, scale: int) -> Network:
 
 def _key(recipe: Recipe, scale: int, data: Pairs) -> str:
     """Everything that a checkpoint follows from, so that one from other data, settings or code is never resumed."""
-    package, start = Path(__file__).parents[1], _start_file(recipe, scale)
+    package, start = Path(__file__).parents[1], recipe.start_file(scale)
     files = [*sorted(package.glob("model/*.py")), *sorted(package.glob("training/*.py")), *([start] if start else [])]
     inputs = [asdict(recipe), data.version, [sha256(file) for file in files]]
     return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:KEY_LENGTH]

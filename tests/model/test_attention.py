@@ -48,7 +48,7 @@ def test_spatial_attention_is_equation_13(x):
     ],
 )
 def test_the_branches_add_up_as_in_equation_11(x, kind, branches):
-    module = EnergyAttention(6, kind, WHOLE)
+    module = EnergyAttention(6, WHOLE, kind)
     assert [type(branch) for branch in module.branches] == branches
     parts = [branch(x) if kind == "plain" else energy_gate(branch(x), WHOLE) for branch in module.branches]
     torch.testing.assert_close(module(x), sum(parts))
@@ -56,7 +56,7 @@ def test_the_branches_add_up_as_in_equation_11(x, kind, branches):
 
 def test_attention_sees_no_further_than_the_next_window():
     torch.manual_seed(0)
-    module, x = EnergyAttention(6, "energy", Windows(4)), torch.randn(1, 6, 8, 32)
+    module, x = EnergyAttention(6, Windows(4), "energy"), torch.randn(1, 6, 8, 32)
     torch.testing.assert_close(module(x[..., :16])[..., :8], module(x)[..., :8])
 
 

@@ -5,8 +5,8 @@ from PIL import Image, ImageDraw
 from cldiff import Upscaler
 from cldiff.dataset.pairs.degrade import benchmark_input
 from cldiff.dataset.tiles.augment import centre
-from cldiff.evaluation.scoring.metrics import measure
-from cldiff.images.srgb import read_srgb
+from cldiff.evaluation.scoring.ground_truth import GroundTruth
+from cldiff.images.reading import read_srgb
 from cldiff.model import weights
 
 
@@ -16,12 +16,12 @@ def test_the_weights_are_light():
 
 @pytest.mark.parametrize("scale", [2, 4])
 def test_on_paintings_the_prediction_beats_bicubic_and_texture_keeps_the_colours(reference, scale):
-    truths = [centre(read_srgb(path), 192) for path in sorted((reference / "paintings/val").iterdir())]
-    lows = [benchmark_input(truth, scale, "clean") for truth in truths]
+    crops = [centre(read_srgb(path), 192) for path in sorted((reference / "paintings/val").iterdir())]
+    lows = [benchmark_input(crop, scale, "clean") for crop in crops]
 
     def scores(model, texture):
         upscaler = Upscaler.load(model, scale)
-        rows = [measure(upscaler(low, texture=texture), t, low, scale) for low, t in zip(lows, truths, strict=True)]
+        rows = [GroundTruth(t).measure(upscaler(low, texture=texture), scale) for low, t in zip(lows, crops, strict=True)]
         return {name: np.mean([row[name] for row in rows]) for name in rows[0]}
 
     bicubic, faithful, default = scores("bicubic", 0), scores(None, 0), scores(None, None)

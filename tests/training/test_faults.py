@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from cldiff import CLDiffError
-from cldiff.training import objectives
+from cldiff.training import losses
 from cldiff.training.checkpoint import Checkpoint
 from tests.training.conftest import prepare
 from tests.training.running import ONLY_PREDICT, run, stop_at
@@ -56,7 +56,7 @@ def test_a_full_disk_keeps_the_previous_checkpoint(workspace):
 def test_a_loss_that_is_not_finite_stops_and_keeps_the_last_good_checkpoint(workspace, monkeypatch):
     def spoil(progress):
         if progress.step == 3:
-            monkeypatch.setattr(objectives, "distortion", lambda error: error.sum() * torch.nan)
+            monkeypatch.setattr(losses, "CHROMA_WEIGHT", torch.nan)
 
     with pytest.raises(CLDiffError, match=r"finite at step 4.*train.predict.rate.*last good checkpoint"):
         run(workspace, spoil)

@@ -1,6 +1,7 @@
-"""How a truth becomes an input: the benchmark's three ways, and the random ones of training."""
+"""How a ground truth becomes an input: the benchmark's three ways, and the random ones of training."""
 
 import io
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -57,24 +58,52 @@ def benchmark_input(pixels: Pixels, scale: int, kind: str) -> Pixels:
     return {"clean": clean, "jpeg": compress(clean, quality=75)}[kind]
 
 
-def random_input(pixels: Pixels, scale: int, random: np.random.Generator) -> Pixels:
-    """A web copy (45%), a soft and noisy scan (45%) or a lossless copy that is soft or made by another kernel (10%)."""
-    kind = random.choice(["web", "scan", "lossless"], p=[0.45, 0.45, 0.1])
-    if kind == "scan" or (kind == "lossless" and random.random() < 0.6):
-        pixels = blur(pixels, random.triangular(0.3, 1.5, 1.6 + scale / 4))
-    if random.random() < (0.5 if kind == "lossless" else 0.15):
-        kernel = (Image.Resampling.BOX, Image.Resampling.BILINEAR, Image.Resampling.LANCZOS)[random.integers(3)]
-        low = np.asarray(Image.fromarray(pixels).resize((pixels.shape[1] // scale, pixels.shape[0] // scale), kernel))
-    else:
-        low = reduce(pixels, scale)
-    if kind == "scan":
-        low = add_noise(low, random.triangular(0, 2.5, 7), random, grey=random.random() < 0.2)
-    if kind == "lossless" or (kind == "scan" and random.random() < 0.15):
-        return low
-    quality = round(random.triangular(*((40, 80, 97) if kind == "web" else (65, 87, 98))))
+def web_copy(pixels: Pixels, scale: int, random: np.random.Generator) -> Pixels:
+    return _saved(_reduced(pixels, scale, 0.15, random), (40, 80, 97), random)
+
+
+def scan(pixels: Pixels, scale: int, random: np.random.Generator) -> Pixels:
+    """Soft and noisy, and mostly compressed."""
+    low = _reduced(_softened(pixels, scale, random), scale, 0.15, random)
+    low = add_noise(low, random.triangular(0, 2.5, 7), random, grey=random.random() < 0.2)
+    return low if random.random() < 0.15 else _saved(low, (65, 87, 98), random)
+
+
+def lossless(pixels: Pixels, scale: int, random: np.random.Generator) -> Pixels:
+    """Often soft, or made by another kernel."""
+    return _reduced(_softened(pixels, scale, random) if random.random() < 0.6 else pixels, scale, 0.5, random)
+
+
+def _softened(pixels: Pixels, scale: int, random: np.random.Generator) -> Pixels:
+    return blur(pixels, random.triangular(0.3, 1.5, 1.6 + scale / 4))
+
+
+def _reduced(pixels: Pixels, scale: int, other_kernels: float, random: np.random.Generator) -> Pixels:
+    if random.random() >= other_kernels:
+        return reduce(pixels, scale)
+    kernel = (Image.Resampling.BOX, Image.Resampling.BILINEAR, Image.Resampling.LANCZOS)[random.integers(3)]
+    return np.asarray(Image.fromarray(pixels).resize((pixels.shape[1] // scale, pixels.shape[0] // scale), kernel))
+
+
+def _saved(low: Pixels, qualities: tuple[int, int, int], random: np.random.Generator) -> Pixels:
+    """As JPEG or WebP. `qualities` are the lowest, the likeliest and the highest."""
+    quality = round(random.triangular(*qualities))
     if random.random() < 0.1:
         return compress(low, "WEBP", quality=quality, method=1)
     # A picture that was cropped or turned after compression has its blocks off the origin.
     top, left = random.integers(8, size=2) if random.random() < 0.15 else (0, 0)
     shifted = np.pad(low, ((top, 0), (left, 0), (0, 0)), mode="edge")
     return compress(shifted, quality=quality, subsampling=0 if random.random() < 0.15 else 2)[top:, left:]
+
+
+DEGRADATIONS: dict[Callable[[Pixels, int, np.random.Generator], Pixels], float] = {
+    web_copy: 45,
+    scan: 45,
+    lossless: 10,
+}
+"""Those of training, each with its weight in the draw."""
+
+
+def random_input(pixels: Pixels, scale: int, random: np.random.Generator) -> Pixels:
+    weights = np.array(list(DEGRADATIONS.values()))
+    return list(DEGRADATIONS)[random.choice(len(weights), p=weights / weights.sum())](pixels, scale, random)

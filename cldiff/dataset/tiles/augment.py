@@ -15,12 +15,12 @@ from cldiff.dataset.tiles import store
 from cldiff.dataset.tiles.bolden import bolden
 from cldiff.dataset.tiles.filter import fault
 from cldiff.dataset.tiles.recolour import recolour
+from cldiff.dataset.tiles.scan import Scan, open_scan
 from cldiff.dataset.tiles.seals import seal_square, stroke_places
 from cldiff.dataset.tiles.settings import AugmentSettings
 from cldiff.errors import CLDiffError
 from cldiff.files import read_jsonl, sha256, write_json
 from cldiff.images.pixels import Pixels
-from cldiff.images.srgb import read_srgb
 
 SMALLEST_ZOOM = 0.45
 LARGEST_TURN = 20
@@ -31,7 +31,7 @@ LEAST_RED = 8
 
 
 def cut(
-    pixels: Pixels, size: int, native: float, random: np.random.Generator, around: np.ndarray | None = None
+    pixels: Scan, size: int, native: float, random: np.random.Generator, around: np.ndarray | None = None
 ) -> Image.Image:
     """A crop at a random place, or around an (x, y).
 
@@ -65,9 +65,7 @@ def vary(tile: Image.Image, random: np.random.Generator) -> Image.Image:
     return tile.point(np.rint(255 * levels).astype(int).ravel().tolist())
 
 
-def training_tiles(
-    pixels: Pixels, settings: AugmentSettings, random: np.random.Generator
-) -> tuple[Pixels, Counter[str]]:
+def training_tiles(pixels: Scan, settings: AugmentSettings, random: np.random.Generator) -> tuple[Pixels, Counter[str]]:
     """The count grows with the square root of the area, so that a few long scrolls do not swamp the album leaves."""
     wanted = math.ceil(settings.tiles * math.sqrt(math.prod(pixels.shape[:2]) / 1e6))
     tiles = np.empty((wanted, settings.tile, settings.tile, 3), np.uint8)
@@ -90,14 +88,18 @@ def training_tiles(
     return tiles[:kept], dropped
 
 
-def centre(pixels: Pixels, size: int) -> Pixels:
+def centre(pixels: Scan, size: int) -> Pixels:
     height, width = (min(size, length // 4 * 4) for length in pixels.shape[:2])
     top, left = (pixels.shape[0] - height) // 2, (pixels.shape[1] - width) // 2
     return pixels[top : top + height, left : left + width]
 
 
 def _prepare(work: dict[str, Any], path: Path, settings: AugmentSettings, out: Path) -> tuple[dict[str, Any], Pixels]:
-    pixels = read_srgb(path)
+    with open_scan(path, out) as pixels:
+        return _cut_up(work, pixels, settings, out)
+
+
+def _cut_up(work: dict[str, Any], pixels: Scan, settings: AugmentSettings, out: Path) -> tuple[dict[str, Any], Pixels]:
     entry = {key: work[key] for key in ("name", "work", "split", "sha256", "seen_by_shipped") if key in work}
     if work["split"] == "train":
         tiles, dropped = training_tiles(

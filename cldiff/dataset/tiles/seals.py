@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter
 
+from cldiff.dataset.tiles.scan import Scan
 from cldiff.images.pixels import Pixels
 
 CELL = 8
@@ -17,7 +18,7 @@ def red_ink(pixels: Pixels) -> NDArray[np.bool_]:
     return (red - green > 55) & (green - blue < 22)
 
 
-def red_shares(pixels: Pixels) -> NDArray[np.float32]:
+def red_shares(pixels: Scan) -> NDArray[np.float32]:
     """The share of red ink in each cell, read a strip at a time."""
     rows, columns = (length // CELL for length in pixels.shape[:2])
     shares = np.empty((rows, columns), np.float32)
@@ -29,7 +30,7 @@ def red_shares(pixels: Pixels) -> NDArray[np.float32]:
     return shares
 
 
-def seal_square(pixels: Pixels) -> Pixels | None:
+def seal_square(pixels: Scan) -> Pixels | None:
     """The square with the most red ink, if that covers enough of it."""
     if min(pixels.shape[:2]) < SQUARE:
         return None
@@ -39,7 +40,7 @@ def seal_square(pixels: Pixels) -> Pixels | None:
     return pixels[top : top + SQUARE, left : left + SQUARE] if means.max() > LEAST_SHARE else None
 
 
-def stroke_places(pixels: Pixels) -> NDArray[np.intp]:
+def stroke_places(pixels: Scan) -> NDArray[np.intp]:
     """The (x, y) of cells that are partly red: strokes, and not a red mount or robe."""
     shares = red_shares(pixels)
     return np.argwhere((shares > 0.15) & (shares < 0.85))[:, ::-1] * CELL
