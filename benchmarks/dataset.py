@@ -17,7 +17,7 @@ import typer
 from joblib import Parallel, delayed
 from PIL import Image
 
-from cldiff.collect.records import finish, is_picture
+from cldiff.collect.records import finish
 from cldiff.dataset.pairs.settings import PairSettings
 from cldiff.dataset.pairs.stage import make_pairs
 from cldiff.dataset.select.settings import DedupeSettings
@@ -25,6 +25,7 @@ from cldiff.dataset.select.works import select
 from cldiff.dataset.tiles.augment import augment
 from cldiff.dataset.tiles.settings import AugmentSettings
 from cldiff.files import read_json, sha256
+from cldiff.images.folders import walk
 from tests.dataset.pictures import picture
 
 DEDUPE = DedupeSettings(min_side=256, min_sharpness=0.55, val=0.05, test=0.1, include=(), exclude=())
@@ -87,7 +88,7 @@ def run(label: str, paths: Sequence[Path]) -> None:
 def main(images: int = 70, folder: Path | None = None) -> None:
     print("| Collection | Stage | Images/s | Tiles/s | Peak MB |\n|---|---|---|---|---|")
     if folder:
-        paths = sorted(path.resolve() for path in folder.rglob("*") if is_picture(path.name))
+        paths = [path.resolve() for path in walk(folder).images]
         megapixels = np.mean([np.prod(Image.open(path).size) for path in paths]) / 1e6
         run(f"{len(paths)} scans of {megapixels:.1f} MP", paths)
         return
