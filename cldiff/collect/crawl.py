@@ -39,7 +39,7 @@ def crawl(
     works = set(earlier.works)
     listed: dict[str, Record] = {}
     skipped: dict[str, Skipped] = {}
-    problem, blocked, progress = None, False, ProgressLog(report)
+    problem, blocked, full, progress = None, False, False, ProgressLog(report)
     client = Client(source, settings, cache, report)
     unfinished = client.folder / "crawls" / f"{name}.json"
     try:
@@ -55,6 +55,7 @@ def crawl(
                     listed.setdefault(item.id, item)
                     progress(f"{len(listed)} images listed")
                 elif remote:
+                    full = True
                     break
     except (Failed, Unusable, *MALFORMED) as error:
         if not remote:
@@ -64,7 +65,7 @@ def crawl(
     if not blocked:
         unfinished.unlink(missing_ok=True)
 
-    problem = problem or shortfall(source, bool(listed), skipped)
+    problem = problem or shortfall(source, full or bool(listed), skipped)
     if earlier.wanted or problem:
         listed = {record.id: record for record in earlier.kept(listed.values(), skipped.values())} | listed
     # Settings that ask for less are recorded only once a whole crawl has applied them.
@@ -75,11 +76,11 @@ def crawl(
     return finish(out / "records.jsonl", [*map(asdict, listed.values())], unlisted, problem, **status)
 
 
-def shortfall(source: Source, any_listed: bool, skipped: dict[str, Skipped]) -> str | None:
+def shortfall(source: Source, any_usable: bool, skipped: dict[str, Skipped]) -> str | None:
     """What a listing that ran to its end still lacks."""
     if failed := [item for item in skipped.values() if item.kind == "failed"]:
         return f"{len(failed)} of its records could not be read; {failed[0].id}: {failed[0].reason}"
-    if not any_listed:
+    if not any_usable:
         return "found no usable images" + "".join(f"; {item.id}: {item.reason}" for item in [*skipped.values()][:1])
     return next((f"{url}: {skipped[url].reason}" for url in urls(source) if url in skipped), None)
 

@@ -121,7 +121,8 @@ def test_a_limit_stops_the_listing_and_keeps_its_works(site, works, images, coll
     assert collect(source).images == images[:2]
     assert not site.asked("/met/v1/objects/3")
     site.routes["/met/v1.1/search"] = {"total": 3, "objectIDs": [4, 3, 0]}
-    assert collect(source).images == images[:2]
+    got = collect(source)
+    assert (got.problem, got.images) == (None, images[:2])
 
 
 def test_withdrawn_rights_remove_an_image_and_a_vanished_record_does_not(site, works, images, collect, work):
