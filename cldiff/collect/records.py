@@ -15,9 +15,6 @@ FORMAT = 1
 PATIENCE = 3
 """After this many items fail in a row, their service counts as down."""
 NO_LICENCE = "No licence stated"
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".avif", ".gif")
-UNREAD_SUFFIXES = (".bmp", ".heic", ".heif", ".jp2", ".jxl", ".psd", ".dng", ".pdf")
-"""Pictures that cannot be decoded. They are listed as skipped, where other files are passed over."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,12 +88,6 @@ class Tally:
 
 def object_of(record_id: str) -> str:
     return re.sub(r"#\d+$", "", record_id)
-
-
-def is_picture(name: str) -> bool:
-    """Whether a path in a folder or archive names a picture that is not hidden."""
-    hidden = re.search(r"(^|/)(\.[^./]|__MACOSX/|@eaDir/)", name)
-    return not hidden and name.lower().endswith(IMAGE_SUFFIXES + UNREAD_SUFFIXES)
 
 
 def read_status(folder: Path) -> dict[str, Any]:
