@@ -15,7 +15,7 @@ from cldiff.images import reading
 from cldiff.images.reading import FAULTS, Page, Place
 from cldiff.images.whole import is_whole
 from cldiff.images.writing import Encoding
-from cldiff.upscale import faults, naming, record, uncertainty
+from cldiff.upscale import faults, naming, outputs, record, uncertainty
 from cldiff.upscale.job import Options, Report, UpscaleJob
 from cldiff.upscale.pages import compare, iiif
 from cldiff.upscale.upscaler import Upscaler
@@ -96,7 +96,7 @@ class UpscaleBatch:
     def make(self, job: UpscaleJob, report: Report) -> list[FileStatus]:
         with files.claim(job.target):
             missing = self._missing(job)  # Another command may have run since this one planned.
-            remarks = job.run(missing, report) if missing else []
+            remarks = outputs.write(job, missing, report) if missing else []
             if job.target in missing and self.format == "iiif" and not (self.options.iiif_url or self.invented):
                 remarks.append(iiif.NO_ADDRESS)
             return [self._finish(job, missing), *(FileStatus("remark", job.place.path, text) for text in remarks)]
@@ -116,27 +116,25 @@ class UpscaleBatch:
                 yield _failure(path, error, f"page {number}: " * (len(places) > 1))
 
     def _finish(self, job: UpscaleJob, made: list[Path]) -> FileStatus:
-        self.results |= {_identity(path) for path in job.files}
+        self.results |= {_identity(path) for path in job.images}
         self.invented.add(job.invented)
         listed = f"made {' and '.join(map(str, made))}" if made else ""
         if job.target in made:
             return FileStatus("made", job.place.path, listed)
         if self.format == "iiif" and self.options.iiif_url:
-            iiif.publish(job.target, job.address, job.record)
+            iiif.publish(job.target, job.address, job.record(job.target))
         return FileStatus("skipped", job.place.path, f"{job.target} is finished{'; ' * bool(made)}{listed}")
 
     def _missing(self, job: UpscaleJob) -> list[Path]:
         """The job's files that are not finished. Raises if something is in the way that may not be replaced."""
-        if job.page and job.page.exists() and not compare.is_page(job.page):
-            self._check_replaceable(job.page, "exists")
-        missing = [path for path, wanted in job.files.items() if not self._is_finished(path, wanted)]
-        if job.page and (job.target in missing or not compare.is_page(job.page, job.target)):
-            missing.append(job.page)
+        if job.comparison and job.comparison.exists() and not compare.is_page(job.comparison):
+            self._check_replaceable(job.comparison, "exists")
+        missing = [path for path in job.images if not (path.exists() and self._is_finished(path, job.record(path)))]
+        if job.comparison and (job.target in missing or not compare.is_page(job.comparison, job.target)):
+            missing.append(job.comparison)
         return missing
 
     def _is_finished(self, path: Path, wanted: dict[str, str]) -> bool:
-        if not path.exists():
-            return False
         stored = record.read(path)
         changed = record.differences(stored, wanted)
         if not changed and not path.is_dir():

@@ -20,7 +20,6 @@ from cldiff.upscale.tiles import Box, Tiling
 
 BLEED = 8
 """How far visible colour is spread under transparent pixels."""
-ROWS = 64
 
 
 class Raster(Protocol):
@@ -70,18 +69,15 @@ class Source:
         return torch.cat([_bleed(colour, alpha).expand(-1, 3, -1, -1), alpha], 1)[:, :, *box.slices(window)]
 
     def samples(self, planes: Tensor) -> Samples:
-        """Planes with the input's channels and type. A few rows go at a time, which stay in the processor's cache."""
-        samples, grey = np.empty((*planes.shape[2:], self.channels), self.dtype), self.is_grey
-        for top in range(0, len(samples), ROWS):
-            rows = planes[:, :, top : top + ROWS]
-            if grey:
-                rows = torch.cat([luma(rows[:, :3]).expand(-1, self.channels - self.has_alpha, -1, -1), rows[:, 3:]], 1)
-            rows = rows[0] * self.peak
-            if not rows.sum().isfinite():
-                raise CLDiffError("the model gave values that are not finite")
-            rows = rows.clamp_(0, self.peak).round_() if self.peak > 1 else rows.clamp_(0, 1)
-            np.stack(list(rows.numpy()), 2, out=samples[top : top + ROWS], casting="unsafe")
-        return samples
+        """Planes with the input's channels and type."""
+        if self.is_grey:
+            grey = luma(planes[:, :3]).expand(-1, self.channels - self.has_alpha, -1, -1)
+            planes = torch.cat([grey, planes[:, 3:]], 1)
+        planes = planes[0] * self.peak
+        if not planes.sum().isfinite():
+            raise CLDiffError("the model gave values that are not finite")
+        planes = planes.clamp_(0, self.peak).round_() if self.peak > 1 else planes.clamp_(0, 1)
+        return np.stack(list(planes.numpy()), 2, dtype=self.dtype, casting="unsafe")
 
     def _read(self, box: Box) -> Samples:
         """Floats have no range of their own. Some overshoot, as resampling leaves, is let through."""

@@ -3,7 +3,7 @@
 A pixel depends on its place in the whole image and never on the box that was asked for, so tiles and regions agree.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from math import ceil
 from typing import Protocol
 
@@ -16,6 +16,8 @@ from cldiff.model import resample
 from cldiff.upscale.tiles import Box, Tiling
 
 LOBES = 3
+STRIP = 2**17
+"""In pixels."""
 
 
 class Layer(Protocol):
@@ -57,20 +59,28 @@ class Resized:
     def __init__(self, below: Pass, height: int, width: int) -> None:
         self.below, self.whole, picture = below, Box(0, 0, height, width), below.picture
         self.exact = (height, width) == (picture.height, picture.width)
+        self.growth = below.scale * width / picture.width
+        """From the last pass's input."""
         self.rows = _Axis(picture.top, picture.bottom, height)
         self.columns = _Axis(picture.left, picture.right, width)
 
-    def planes(self, box: Box) -> Tensor:
+    def strips(self, box: Box) -> Iterator[tuple[Box, Tensor]]:
+        """The planes of `box`, a few rows at a time: they stay in the cache, and memory does not follow the scale."""
+        count = -(-STRIP // box.width)
+        for top, planes in zip(range(box.top, box.bottom, count), self._strips(box, count), strict=True):
+            yield box._replace(top=top, bottom=top + planes.shape[2]), planes
+
+    def _strips(self, box: Box, count: int) -> Iterator[Tensor]:
         if self.exact:
-            return self.below.planes(self._under(box))
+            yield from self.below.planes(self._under(box)).split(count, 2)
+            return
         rows, row_weights = self.rows.taps(box.top, box.bottom)
         columns, column_weights = self.columns.taps(box.left, box.right)
         needed = Box(int(rows[0, 0]), int(columns[0, 0]), int(rows[-1, -1]) + 1, int(columns[-1, -1]) + 1)
-        rows, columns = rows - needed.top, columns - needed.left
-        planes = self.below.planes(needed)[0]
-        return torch.stack([_mix(_mix(plane.T, columns, column_weights).T, rows, row_weights) for plane in planes])[
-            None
-        ]
+        planes, columns = self.below.planes(needed)[0].contiguous(), columns - needed.left
+        for some, weights in zip((rows - needed.top).split(count), row_weights.split(count), strict=True):
+            strip = torch.cat([_mix(plane, some, weights) for plane in planes])
+            yield _mix(strip.T, columns, column_weights).T.contiguous().view(1, len(planes), -1, box.width)
 
     def cut(self, box: Box, side: int) -> list[Box]:
         """Parts of `box`, for each of which the last pass takes in about `side` pixels square."""

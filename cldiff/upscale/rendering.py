@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from copy import copy
@@ -18,6 +18,7 @@ from cldiff.upscale.layers import Resized
 from cldiff.upscale.tiles import Box
 
 MIN_TILE = 16
+MAX_RESULT_TILE = 2560
 WORKERS = 2
 
 Tiles = Generator[tuple[Box, Samples], None, None]
@@ -34,7 +35,9 @@ class Rendering:
         self.layer, self.finish, self.whole = layer, finish, layer.whole
         shares = method.device.type == "cpu" and torch.get_num_threads() % WORKERS == 0
         self.paired = shares and 8 * method.margin <= method.tile
-        self.tile = tile or (method.tile * 2 // 3 if self.paired else method.tile)
+        self.tile = tile or min(
+            method.tile * 2 // 3 if self.paired else method.tile, int(MAX_RESULT_TILE / layer.growth)
+        )
 
     def then(self, convert: Callable[[Samples], Samples]) -> "Rendering":
         """With one more step for each tile."""
@@ -58,18 +61,14 @@ class Rendering:
 
     def read(self, box: Box | None = None) -> Samples:
         """Height x width x channels: the part of `box` that lies in the result, or else all of it."""
-        box, result = (box or self.whole).within(self.whole), np.empty(0)
+        box = (box or self.whole).within(self.whole)
         if not box.area:
             raise CLDiffError("that part lies outside the result")
         with closing(self.tiles(box)) as tiles:
-            for tile, samples in tiles:
-                if not result.size:
-                    result = np.empty((box.height, box.width, samples.shape[2]), samples.dtype)
-                result[tile.slices(box)] = samples
-        return result
+            return _joined(box, tiles)
 
     def _compute(self, tile: Box) -> Samples:
-        return self.finish(self.layer.planes(tile))
+        return _joined(tile, ((strip, self.finish(planes)) for strip, planes in self.layer.strips(tile)))
 
     def _singly(self, waiting: deque[Box]) -> Tiles:
         while waiting:
@@ -80,10 +79,19 @@ class Rendering:
         started = deque[Future[Samples]]()
         with _workers() as pool:
             while waiting:
-                while len(started) < min(2 * WORKERS, len(waiting)):
+                while len(started) < min(WORKERS + 1, len(waiting)):
                     started.append(pool.submit(self._compute, waiting[len(started)]))
                 samples = started.popleft().result()
                 yield waiting.popleft(), samples
+
+
+def _joined(box: Box, parts: Iterable[tuple[Box, Samples]]) -> Samples:
+    joined = np.empty(0)
+    for part, samples in parts:
+        if not joined.size:
+            joined = np.empty((box.height, box.width, samples.shape[2]), samples.dtype)
+        joined[part.slices(box)] = samples
+    return joined
 
 
 @contextmanager

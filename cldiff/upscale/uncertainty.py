@@ -28,7 +28,7 @@ def band(method: Method, low: Tensor, scale: float) -> Tensor:
 
 
 def samples(planes: Tensor) -> Samples:
-    return planes[0, 0].contiguous().clamp(0, 1).numpy()[..., None]
+    return planes[0, 0].clamp(0, 1).numpy()[..., None]
 
 
 def colours(half_width: Samples) -> Samples:

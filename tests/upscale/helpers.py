@@ -11,6 +11,7 @@ from PIL import Image
 from torch.nn import functional as F
 
 from cldiff.methods.method import Deterministic
+from cldiff.model.noise import NoiseField
 from cldiff.upscale.batch import UpscaleBatch
 from cldiff.upscale.job import Options
 from cldiff.upscale.upscaler import Upscaler
@@ -31,6 +32,14 @@ class Nearest(Deterministic):
     def enlarge(self, low, *, texture, seed, origin=(0, 0)):
         self.windows.append((origin, low))
         return F.interpolate(low, scale_factor=self.scale)
+
+
+class Blur(Nearest):
+    """Uses every pixel of its margin, and noise that depends on the position."""
+
+    def enlarge(self, low, *, texture, seed, origin=(0, 0)):
+        blurred = F.avg_pool2d(F.pad(low, (4, 4, 4, 4), mode="replicate"), 9, 1)
+        return F.interpolate(blurred + 0.05 * texture * NoiseField(seed, origin)(1, low, 0), scale_factor=2)
 
 
 def doubled(pixels):
@@ -88,9 +97,9 @@ def made(source, name, method=None, **options):
     return out
 
 
-def refused(source, name, **options):
+def refused(source, name, method=None, **options):
     """The one line about a file that was turned down before the method ran, and that left nothing behind."""
-    method, before = Nearest(), listing(source.parent)
+    method, before = method or Nearest(), listing(source.parent)
     outcomes = run(source, source.with_name(name), method, **options)
     assert list(outcomes) == ["failed"], outcomes
     assert not method.windows

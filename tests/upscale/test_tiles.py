@@ -1,23 +1,17 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
 import numpy as np
 import pytest
 import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from torch.nn import functional as F
 
 from cldiff import CLDiffError, Upscaler
-from cldiff.model import weights
-from cldiff.model.noise import NoiseField
-from cldiff.upscale.tiles import Tiling
-from tests.upscale.helpers import Nearest, distance, doubled, noise, smooth
-
-
-class Blur(Nearest):
-    """Uses every pixel of its margin, and noise that depends on the position."""
-
-    def enlarge(self, low, *, texture, seed, origin=(0, 0)):
-        blurred = F.avg_pool2d(F.pad(low, (4, 4, 4, 4), mode="replicate"), 9, 1)
-        return F.interpolate(blurred + 0.05 * texture * NoiseField(seed, origin)(1, low, 0), scale_factor=2)
+from cldiff.upscale.channels import Source
+from cldiff.upscale.tiles import Box, Tiling
+from tests.upscale.helpers import Blur, Nearest, distance, doubled, noise, smooth
 
 
 @settings(max_examples=150)
@@ -57,12 +51,55 @@ def test_any_tiling_gives_the_untiled_result(height, width, channels, tile, seed
 
 @pytest.mark.parametrize("texture", [0, None])
 @pytest.mark.parametrize("scale", [2, 4])
-def test_shipped_models_show_no_trace_of_tiles(scale, texture):
-    network = weights.load(weights.shipped(scale), precision=torch.float32)
-    image = smooth(150, 210) / 255 + 0.1 * noise(150, 210, 1, dtype=float)
-    image[40:90:5, 30:170] = image[100:, 120:] = 0.1
-    small, whole = (Upscaler(network, tile=tile)(image, texture=texture, seed=3) for tile in (64, 256))
-    assert distance(small, whole) < 1 / 255
+def test_shipped_models_show_no_trace_of_tiles(shipped, scale, texture):
+    image = drawing(150, 210)
+    small, whole = (Upscaler(shipped.models, scale, tile=tile)(image, texture=texture, seed=3) for tile in (80, 256))
+    assert distance(small, whole) <= 1
+
+
+@pytest.mark.parametrize("scale", [1.5, 8])
+def test_a_part_from_shipped_models_is_that_of_a_larger_part(shipped, scale):
+    rendering, edge = shipped.at(scale).render(Source(drawing(150, 210))), round(80 * scale)
+    part = Box(edge, edge, edge + 40, edge + 40)
+    assert distance(rendering.read(part), rendering.read(part.grown(100))[100:140, 100:140]) <= 1
+
+
+def drawing(height, width):
+    image = smooth(height, width) + noise(height, width, 1) // 10
+    image[40:90:5, 30:170] = image[100:, 120:] = 25
+    return image
+
+
+@pytest.fixture
+def two_threads():
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(before)
+
+
+def test_two_tiles_are_computed_at_once_and_the_thread_count_is_left_alone(two_threads):
+    both, counts = threading.Barrier(2, timeout=60), []
+
+    class Paired(Nearest):
+        def enlarge(self, low, **settings):
+            both.wait()
+            counts.append(torch.get_num_threads())
+            return super().enlarge(low, **settings)
+
+    image = noise(64, 64, 3)
+    assert (Upscaler(Paired(), tile=32)(image) == doubled(image)).all()
+    with ThreadPoolExecutor(1) as new:
+        assert (counts, torch.get_num_threads(), new.submit(torch.get_num_threads).result()) == ([1] * 4, 2, 2)
+
+
+def test_stopping_early_leaves_no_tile_running(two_threads):
+    method, before = Nearest(), threading.active_count()
+    rendering = Upscaler(method, tile=16).render(Source(noise(200, 200, 3)))
+    with closing(rendering.tiles(rendering.whole)) as tiles:
+        next(tiles)
+    assert threading.active_count() <= before
+    assert len(method.windows) <= 3
 
 
 class SmallCard(Nearest):
@@ -77,7 +114,7 @@ class SmallCard(Nearest):
 
 
 @pytest.mark.parametrize("error", [torch.OutOfMemoryError("CUDA"), RuntimeError("MPS backend out of memory")])
-def test_running_out_of_memory_leads_to_smaller_tiles(error):
+def test_running_out_of_memory_leads_to_smaller_tiles(error, two_threads):
     image, method = noise(200, 300, 3), SmallCard(50 * 50, error)
     assert (Upscaler(method, tile=128)(image) == doubled(image)).all()
     assert max(low[0, 0].numel() for _, low in method.windows[1:]) > 30 * 30
