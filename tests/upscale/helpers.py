@@ -92,7 +92,7 @@ def run(inputs, out, method=None, **options):
 
 def made(source, name, method=None, **options):
     out = source.with_name(name)
-    outcomes = run(source, out, method, **options)
+    outcomes = run(source, out, method, **{"iiif_url": "http://localhost:8000"} | options)
     assert list(outcomes) == ["made"], outcomes
     return out
 

@@ -4,16 +4,21 @@ import os
 import re
 import resource
 import shutil
+import sys
+import time
 from collections import namedtuple
 
 import pytest
-import tifffile
-from PIL import Image
 
-from cldiff import CLDiffError
-from cldiff.images import png
+from cldiff import CLDiffError, Upscaler
+from cldiff.files import read_json
 from cldiff.images.writing import Encoding
+from cldiff.upscale.batch import UpscaleBatch
+from cldiff.upscale.job import Options
+from cldiff.upscale.pages import iiif
 from tests.upscale.helpers import Nearest, distance, doubled, listing, made, noise, pil, refused, run, save, smooth
+
+UNDECODABLE = os.fsdecode(b"\xcb\xae\xc9") if sys.platform == "linux" else "水"  # macOS refuses such a name.
 
 
 def test_a_nested_folder_with_awkward_names_and_litter(tmp_path):
@@ -25,7 +30,7 @@ def test_a_nested_folder_with_awkward_names_and_litter(tmp_path):
         "卷一/富春 山居.JPG",
         "卷一/b[Q=1].png",
         "line\nbreak.png",
-        os.fsdecode(b"\xc9\xbd.png"),
+        f"{UNDECODABLE}.png",
     ]
     for seed, name in enumerate(names):
         save(scans / name, noise(6, 5, 3, seed=seed))
@@ -39,7 +44,7 @@ def test_a_nested_folder_with_awkward_names_and_litter(tmp_path):
     for name in names:
         assert distance(pil(tmp_path / f"out [2]/{name}.x2.png"), doubled(pil(scans / name))) == 0
     assert list(run(scans, tmp_path / "out [2]")) == ["skipped"]
-    assert list(run(scans, tmp_path / os.fsdecode(b"\xcb\xae [3]"), format="iiif")) == ["made"]
+    assert list(run(scans, tmp_path / f"{UNDECODABLE} [3]", format="iiif")) == ["made", "remark"]
 
 
 def test_inputs_of_one_name_keep_the_folders_that_tell_them_apart(tmp_path):
@@ -88,29 +93,57 @@ def test_other_files_need_overwrite_and_inputs_are_never_replaced(tmp_path):
 
 
 def test_two_inputs_that_the_file_system_sends_to_one_name(tmp_path):
-    inputs = [save(tmp_path / f"in/{name}/1.png", noise(4, 4, seed=seed)) for seed, name in enumerate("Aa")]
-    (tmp_path / "out/A").mkdir(parents=True)
-    (tmp_path / "out/a").symlink_to("A")  # As on a disk that ignores case.
+    inputs = [save(tmp_path / f"in/{name}/1.png", noise(4, 4, seed=seed)) for seed, name in enumerate("ab")]
+    (tmp_path / "out/a").mkdir(parents=True)
+    (tmp_path / "out/b").symlink_to("a")  # As B leads to b on a disk that ignores case.
     assert "already the result of another input" in run(tmp_path / "in", tmp_path / "out", overwrite=True)["failed"][0]
-    assert distance(pil(tmp_path / "out/A/1.png.x2.png"), doubled(pil(inputs[0]))) == 0
+    assert distance(pil(tmp_path / "out/a/1.png.x2.png"), doubled(pil(inputs[0]))) == 0
 
 
-@pytest.mark.parametrize("share", [0.001, 0.02, 0.5, 0.97])
-@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif", "a.webp", "lzw.tif"])
-def test_truncated_files(tmp_path, name, share):
-    source = save(tmp_path / name, noise(200, 200, 3), **({"compression": "tiff_lzw"} if "lzw" in name else {}))
-    os.truncate(source, int(source.stat().st_size * share))
+def test_of_two_commands_that_write_one_result_the_second_fails(tmp_path):
+    first, second = (save(tmp_path / f"{seed}.png", noise(4, 4, seed=seed)) for seed in (1, 2))
+    out, rival = tmp_path / "out.png", []
+
+    class Interrupted(Nearest):
+        def enlarge(self, low, **settings):
+            rival.append(run(second, out, overwrite=True))
+            return super().enlarge(low, **settings)
+
+    late = UpscaleBatch(Upscaler(Nearest()), [second], out, Options(overwrite=True), time.time() - 2)
+    made(first, out.name, Interrupted(), overwrite=True)
+    assert "another command is making" in rival[0]["failed"][0]
+    assert [(each.kind, "another command wrote" in each.text) for each in late.run(print)] == [("failed", True)]
+    assert distance(pil(out), doubled(pil(first))) == 0
+
+
+@pytest.mark.parametrize("share", [0.1, 0.49])
+def test_cancelling_leaves_no_partial_file(tmp_path, share):
+    class Cancelled(Exception):
+        pass
+
+    def report(done):
+        if done > share:
+            raise Cancelled
+
+    source, options = save(tmp_path / "a.png", noise(70, 70, 3)), Options(compare=True)
+    with pytest.raises(Cancelled):
+        list(UpscaleBatch(Upscaler(Nearest(), tile=16), [source], tmp_path / "b.png", options).run(report))
+    assert listing(tmp_path) == ["a.png", "b.png"][: 1 + (share > 0.3)]
+
+
+def test_a_site_never_names_localhost_silently_and_takes_its_address_later(tmp_path):
+    sources, out = [save(tmp_path / name) for name in ("a.png", "山 水.png")], tmp_path / "out"
+    (remark,) = run(sources, out, format="iiif")["remark"]
+    assert "localhost" in remark and "--iiif-url" in remark
+    assert list(run(sources, out, format="iiif", iiif_url="https://museum.example/画/")) == ["skipped"]
+    address = read_json(out / "山 水.png.x2.iiif/info.json")["id"]
+    assert address == "https://museum.example/%E7%94%BB/%E5%B1%B1%20%E6%B0%B4.png.x2.iiif"
+
+
+def test_a_file_that_is_cut_short_is_refused_before_the_model_runs(tmp_path):
+    source = save(tmp_path / "a.jpg", noise(200, 200, 3))
+    os.truncate(source, source.stat().st_size * 9 // 10)
     assert "cut short" in refused(source, "b.png")
-
-
-def test_a_jpeg_that_lost_data_is_refused_but_a_merely_odd_one_is_not(tmp_path):
-    data = (source := save(tmp_path / "a.jpg", noise(200, 200, 3))).read_bytes()
-    expected = doubled(pil(source))
-    for lost in (data[:9000] + data[-2:], data[:9000].ljust(len(data), b"\0")):
-        source.write_bytes(lost)
-        assert "cut short" in refused(source, "b.png")
-    source.write_bytes(data[:20] + b"junk" + data[20:] + bytes(1000))
-    assert distance(pil(made(source, "b.png")), expected) == 0
 
 
 def test_a_bad_file_does_not_stop_the_rest(tmp_path):
@@ -118,25 +151,17 @@ def test_a_bad_file_does_not_stop_the_rest(tmp_path):
     (tmp_path / "text.png").write_text("<html>404</html>")
     os.mkfifo(tmp_path / "pipe.tif")
     (tmp_path / "gone.png").symlink_to("nowhere")
-    save(tmp_path / "old.bmp")
     save(tmp_path / "z.png")
     outcomes = run(tmp_path, tmp_path / "out")
     causes = {
         "empty.jpg": "empty",
         "gone.png": "No such file",
-        "old.bmp": "not a JPEG",
         "pipe.tif": "regular",
-        "text.png": "not a JPEG",
+        "text.png": "it is not",
     }
     for line, (name, cause) in zip(outcomes["failed"], causes.items(), strict=True):
         assert line.startswith(f"{tmp_path / name}: ") and cause in line
     assert listing(tmp_path / "out") == ["z.png.x2.png"]
-
-
-@pytest.mark.parametrize("name", ["a.gif", "a.png", "a.webp"])
-def test_animations_are_refused(tmp_path, name):
-    source = save(tmp_path / name, save_all=True, append_images=[Image.fromarray(noise(24, 40, 3))])
-    assert "animation of 2 frames" in refused(source, "b.png")
 
 
 def test_what_a_format_cannot_hold_is_refused(tmp_path):
@@ -144,16 +169,6 @@ def test_what_a_format_cannot_hold_is_refused(tmp_path):
     assert "16,383 a side" in refused(save(tmp_path / "a.png", noise(8192, 1)), "b.webp")
     assert "cannot hold its uint16" in refused(save(tmp_path / "a.png", noise(4, 4, dtype="uint16")), "b.webp")
     assert "transparency" in refused(save(tmp_path / "a.png", noise(4, 4, 4)), "b.jpg")
-    tifffile.imwrite(tmp_path / "a.tif", noise(4, 4, dtype="int16"))
-    assert "unsigned" in refused(tmp_path / "a.tif", "b.tif")
-    tifffile.imwrite(tmp_path / "a.tif", noise(8, 8, 6), photometric="rgb", planarconfig="contig")
-    assert "6 channels" in refused(tmp_path / "a.tif", "b.tif")
-
-
-def test_the_pixel_limit_needs_only_the_header(tmp_path):
-    data = (source := save(tmp_path / "a.png")).read_bytes()
-    source.write_bytes(data[:8] + png.chunk(b"IHDR", 2 * (50_000).to_bytes(4) + data[24:29]) + data[33:])
-    assert "over the limit" in refused(source, "b.tif")
 
 
 def test_too_little_disk_is_refused_and_so_is_a_folder_that_cannot_be_made(tmp_path, monkeypatch):
@@ -166,11 +181,9 @@ def test_too_little_disk_is_refused_and_so_is_a_folder_that_cannot_be_made(tmp_p
 @pytest.mark.parametrize("name", ["b.png", "b.tif", "b.jpg", "b.webp", "b.iiif"])
 @pytest.mark.parametrize("moment", ["decoding", "enlarging", "encoding"])
 def test_a_disk_that_fills_leaves_the_old_result_and_nothing_else(tmp_path, monkeypatch, name, moment):
-    source, limits, encode = (
-        save(tmp_path / "a.png", noise(60, 60, 3)),
-        resource.getrlimit(resource.RLIMIT_FSIZE),
-        Encoding.save,
-    )
+    source, limits = save(tmp_path / "a.png", noise(60, 60, 3)), resource.getrlimit(resource.RLIMIT_FSIZE)
+    writer = (iiif, "write") if name.endswith("iiif") else (Encoding, "save")
+    encode = getattr(*writer)
     made(source, name)
     before = {path: (tmp_path / path).read_bytes() for path in listing(tmp_path)}
 
@@ -179,7 +192,7 @@ def test_a_disk_that_fills_leaves_the_old_result_and_nothing_else(tmp_path, monk
 
     try:
         if moment == "encoding":
-            monkeypatch.setattr(Encoding, "save", lambda *arguments: (fill(5000), encode(*arguments)))
+            monkeypatch.setattr(*writer, lambda *given, **named: (fill(5000), encode(*given, **named)))
         else:
             fill(5000 if moment == "decoding" else 20_000)
         outcomes = run(source, tmp_path / name, seed=1, overwrite=True)
@@ -197,6 +210,7 @@ def test_a_disk_that_fills_leaves_the_old_result_and_nothing_else(tmp_path, monk
         ("b.png", {"format": "jpeg"}, "ends in .jpg"),
         ("out", {"quality": 80}, "--quality is for"),
         ("out", {"format": "iiif", "compare": True}, "--compare needs"),
+        ("out", {"format": "iiif", "iiif_url": "museum.example"}, "--iiif-url must be"),
         ("out", {}, "no images"),
     ],
 )

@@ -26,7 +26,7 @@ def levels(path):
 )
 def test_the_map_holds_the_band(tmp_path, name, map_name):
     source = save(tmp_path / "a.png", image := noise(40, 50, 3))
-    made(source, name, Doubtful(), uncertainty=True, iiif_url="https://museum.example")
+    made(source, name, Doubtful(), uncertainty=True)
     assert distance(levels(tmp_path / map_name), doubled(image[..., 0]) / 3) <= 1 / 16 + 1e-3
     assert "(R + G + B) / 8" in record.read(tmp_path / map_name)["Map"]
 
