@@ -97,8 +97,8 @@ stages:
     plots:
       - data/plots/${item.variant}-x${item.scale}.json: {template: bar_horizontal, x: psnr, y: image}
     meta: &scoring
-      code: [stages/score.py, evaluation/scoring, evaluation/scores.py, methods, model, dataset/pairs,
-             dataset/tiles/store.py, dataset/tiles/seals.py, images, bt601.py, cubic.py, settings.py]
+      code: [stages/score.py, evaluation/scoring, evaluation/scores.py, methods, model, dataset/pairs, dataset/tiles,
+             images, bt601.py, cubic.py, settings.py]
       flow: evaluate
 
   baseline:
@@ -135,8 +135,8 @@ stages:
     params: [sources, variants, baselines, checkpoints, scales]
     outs: [data/report]
     meta:
-      code: [stages/report.py, evaluation, methods, model, training/recipe.py, dataset/pairs, dataset/tiles/store.py,
-             dataset/tiles/seals.py, images, bt601.py, cubic.py, settings.py]
+      code: [stages/report.py, evaluation, methods, model, training, dataset/pairs, dataset/tiles, images,
+             bt601.py, cubic.py, settings.py]
       flow: evaluate
 
   publish:

@@ -69,6 +69,11 @@ def test_a_pixel_network_samples_each_input_once_in_batches_of_one_size(run):
     assert scores.textures == {"faithful": 1, "default": 1}
 
 
+def test_more_sampling_steps_than_a_network_has_are_refused(run):
+    with pytest.raises(CLDiffError, match=r"evaluate\.sampling_steps must be at most timesteps, which is 4"):
+        run(network(kind="pixel", timesteps=4), featured=True, sampling_steps=(1, 8))
+
+
 def test_lpips_reads_a_local_file_and_passes_each_ground_truth_through_it_once(run, vgg_weights, monkeypatch):
     passes, features = [], Vgg.features
     monkeypatch.setattr(Vgg, "features", lambda vgg, pixels: passes.append(pixels) or features(vgg, pixels))

@@ -127,7 +127,9 @@ def test_a_method_wins_only_by_a_measurable_lead(data, methods):
     bicubic.runs[None] = shifted(ours.scores, psnr=0.5, texture_error=0)
     fidelity, detail, *_ = answer([ours, bicubic], "texture_error")
     assert fidelity.startswith("×4: Bicubic at texture 0 is the most faithful") and "0.50 ± 0.00 dB better" in fidelity
-    assert detail.startswith("×4: No clear winner by texture error")
+    assert detail.startswith("×4: No clear winner by texture error") and "does beat" not in detail
+    worse = replace(bicubic, title="Worse", runs={None: shifted(ours.scores, texture_error=0.2)})
+    assert answer([ours, bicubic, worse], "texture_error")[1].endswith("It does beat Worse.")
 
 
 def test_a_method_that_is_far_behind_is_left_off_the_charts(data, methods):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from cldiff.evaluation.report.contents import contrasts
-from cldiff.evaluation.report.entries import Entry, Pair, ablations, adaptations, unablated
+from cldiff.evaluation.report.entries import MethodEntry, Pair, ablations, adaptations, unablated
 from cldiff.evaluation.scores import METRICS, Mode
 from cldiff.evaluation.statistics import Interval
 
@@ -38,12 +38,12 @@ def _listed(words: Iterable[str]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def _ranked(entries: Sequence[Entry], metric: str, mode: Mode, kind: str) -> list[tuple[Entry, float]]:
+def _ranked(entries: Sequence[MethodEntry], metric: str, mode: Mode, kind: str) -> list[tuple[MethodEntry, float]]:
     means = [(entry, mean) for entry in entries if (mean := entry.mean(metric, mode, kind)) is not None]
     return sorted(means, key=lambda item: -METRICS[metric].sign * item[1])
 
 
-def winner(entries: Sequence[Entry], metric: str, mode: Mode, quality: str) -> str:
+def winner(entries: Sequence[MethodEntry], metric: str, mode: Mode, quality: str) -> str:
     """The best on clean input and its lead over the next, and whether another leads on a degraded input."""
     (best, value), *others = _ranked(entries, metric, mode, "clean")
     score = f"{_name(metric)} {_amount(metric, value)}"
@@ -57,6 +57,8 @@ def winner(entries: Sequence[Entry], metric: str, mode: Mode, quality: str) -> s
     else:
         text = f"No clear winner by {_name(metric)}: {best.label(mode)} has {_amount(metric, value)} on clean input, "
         text += f"which is not measurably better than {_amount(metric, next_value)} for {second.label(mode)}."
+        behind = [e.title for e, _ in others if _matters(metric, Pair(best, e).difference(metric, mode, "clean"))]
+        text += f" It does beat {_listed(behind)}." if behind else ""
     for kind in best.scores.inputs:
         if (ranking := _ranked(entries, metric, mode, kind)) and ranking[0][0] is not best:
             text += f" On {kind} input, {ranking[0][0].title} has the best mean."
@@ -86,7 +88,7 @@ def effect(subject: str, pair: Pair, perceptual: str) -> str:
     return text + "."
 
 
-def _at_one_scale(entries: Sequence[Entry], perceptual: str) -> Iterator[str]:
+def _at_one_scale(entries: Sequence[MethodEntry], perceptual: str) -> Iterator[str]:
     methods = unablated(entries)
     yield winner(methods, "psnr", "faithful", "is the most faithful")
     if len(_ranked(methods, perceptual, "default", "clean")) > 1:
@@ -102,7 +104,7 @@ def _at_one_scale(entries: Sequence[Entry], perceptual: str) -> Iterator[str]:
             yield f"Beware: {entry.title} {_listed(faults)}."
 
 
-def answer(entries: Sequence[Entry], perceptual: str) -> list[str]:
+def answer(entries: Sequence[MethodEntry], perceptual: str) -> list[str]:
     """A line a finding. CLDiff* is explained where it first appears."""
     lines = [
         f"×{scale}: {line}"

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
 from cldiff.evaluation.report.contents import contrasts
-from cldiff.evaluation.report.entries import Entry, Pair
+from cldiff.evaluation.report.entries import MethodEntry, Pair
 from cldiff.evaluation.report.timing import Times, own_time
 from cldiff.evaluation.scores import METRICS, Mode
 
@@ -60,7 +60,7 @@ def _or_gap(value: float | None) -> float:
 
 
 @_svg
-def scores(entries: Sequence[Entry], inputs: Sequence[str], perceptual: str) -> Figure:
+def scores(entries: Sequence[MethodEntry], inputs: Sequence[str], perceptual: str) -> Figure:
     """Dots, because bars from zero would hide the differences and bars from elsewhere would overstate them."""
     rows = [(entry, mode) for entry in entries for mode in entry.modes]
     figure = Figure((12, 1 + 0.25 * len(rows)))
@@ -97,7 +97,7 @@ def ablation(pairs: Sequence[Pair], perceptual: str) -> Figure:
 
 
 @_svg
-def against_time(entries: Sequence[Entry], times: Times, perceptual: str, device: str) -> Figure:
+def against_time(entries: Sequence[MethodEntry], times: Times, perceptual: str, device: str) -> Figure:
     figure = Figure((12, max(3.4, 0.22 * len(entries))))
     panels = figure.subplots(1, 2, sharex=True)
     measures: tuple[tuple[str, Mode], ...] = (("psnr", "faithful"), (perceptual, "default"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cldiff.evaluation.report.entries import Entry, Pair
+from cldiff.evaluation.report.entries import MethodEntry, Pair
 from cldiff.evaluation.report.table import Column, Table, Value
 from cldiff.evaluation.report.timing import Times, own_time
 from cldiff.evaluation.scores import METRICS, Mode
@@ -26,7 +26,7 @@ def _difference_column(metric: str) -> Column:
     return Column(f"Δ {METRICS[metric].title}", METRICS[metric].digits + 1)
 
 
-def results(entries: Sequence[Entry], kind: str, times: Times) -> Table:
+def results(entries: Sequence[MethodEntry], kind: str, times: Times) -> Table:
     scale = entries[0].scale
     metrics = [metric for metric in METRICS if any(e.mean(metric, "default", kind) is not None for e in entries)]
     rows: list[list[Value]] = [
@@ -61,7 +61,7 @@ def differences(name: str, title: str, pairs: Sequence[Pair], kind: str, percept
     return Table(f"{name}-{kind}", f"{title}, {kind} input", columns, rows)
 
 
-def sampling_steps(entries: Sequence[Entry], times: Times, perceptual: str) -> Table:
+def sampling_steps(entries: Sequence[MethodEntry], times: Times, perceptual: str) -> Table:
     """Each count beside the network's own, with the same weights and the same noise."""
     metrics, compared = ("psnr", "ssim", perceptual, "colour_error"), ("psnr", perceptual)
     rows: list[list[Value]] = []
@@ -89,7 +89,7 @@ def sampling_steps(entries: Sequence[Entry], times: Times, perceptual: str) -> T
     return Table("sampling-steps", "Sampling steps against the default count, clean input, first seed", columns, rows)
 
 
-def budgets(entries: Sequence[Entry]) -> Table:
+def budgets(entries: Sequence[MethodEntry]) -> Table:
     rows: list[list[Value]] = [
         [
             f"×{entry.scale}",

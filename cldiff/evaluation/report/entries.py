@@ -33,7 +33,7 @@ ABLATIONS = {
 
 
 @dataclass(eq=False)
-class Entry:
+class MethodEntry:
     """One method at one scale."""
 
     title: str
@@ -117,12 +117,12 @@ def _settings(recipe: Mapping[str, Any], **network: str) -> dict[str, Any]:
     return {**recipe, "seed": None, "network": recipe["network"] | network}
 
 
-def read_entries(methods: Mapping[str, Path | str], folder: Path, data_version: str) -> list[Entry]:
+def read_entries(methods: Mapping[str, Path | str], folder: Path, data_version: str) -> list[MethodEntry]:
     """Runs whose recipes are equal but for the seed become one entry.
 
     If any model may know the shipped models' training images, all entries leave those out, and so stay comparable.
     """
-    entries: list[Entry] = []
+    entries: list[MethodEntry] = []
     for name, source in methods.items():
         scores = Scores.read(folder / name)
         if scores.data_version != data_version:
@@ -138,7 +138,7 @@ def read_entries(methods: Mapping[str, Path | str], folder: Path, data_version: 
                 break
         else:
             title = _title(name.removesuffix(f"-x{scores.scale}"), source, recipe)
-            entries.append(Entry(title, source, folder / name, {seed: scores}, training))
+            entries.append(MethodEntry(title, source, folder / name, {seed: scores}, training))
     if any(entry.may_know_shipped_images or entry.scores.unseen_only for entry in entries):
         for entry in entries:
             entry.runs = {seed: run.unseen() for seed, run in entry.runs.items()}
@@ -153,8 +153,8 @@ def read_entries(methods: Mapping[str, Path | str], folder: Path, data_version: 
 
 @dataclass(frozen=True)
 class Pair:
-    first: Entry
-    second: Entry
+    first: MethodEntry
+    second: MethodEntry
 
     @property
     def runs(self) -> list[tuple[Scores, Scores]]:
@@ -173,7 +173,7 @@ class Pair:
         return paired([[ours[key] - theirs[key] for key in sorted(ours)] for ours, theirs in values])
 
 
-def ablations(entries: Sequence[Entry]) -> list[Pair]:
+def ablations(entries: Sequence[MethodEntry]) -> list[Pair]:
     """Each network with energy attention, against those whose recipe differs in the attention alone."""
     ours = [entry for entry in entries if entry.network.get("kind") in KIND_TITLES]
     return [
@@ -186,13 +186,13 @@ def ablations(entries: Sequence[Entry]) -> list[Pair]:
     ]
 
 
-def unablated(entries: Sequence[Entry]) -> list[Entry]:
+def unablated(entries: Sequence[MethodEntry]) -> list[MethodEntry]:
     """Those that are more than an ablation of another."""
     ablated = [pair.second for pair in ablations(entries)]
     return [entry for entry in entries if entry not in ablated]
 
 
-def adaptations(entries: Sequence[Entry]) -> list[Pair]:
+def adaptations(entries: Sequence[MethodEntry]) -> list[Pair]:
     """Each model that started from the shipped one, against that."""
     return [
         Pair(entry, shipped)

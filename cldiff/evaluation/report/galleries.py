@@ -11,7 +11,7 @@ from PIL import Image
 
 from cldiff.dataset.pairs.degrade import reduce
 from cldiff.dataset.tiles.store import read_png
-from cldiff.evaluation.report.entries import Entry
+from cldiff.evaluation.report.entries import MethodEntry
 from cldiff.evaluation.scores import Mode
 from cldiff.evaluation.scoring import pictures
 from cldiff.evaluation.scoring.held_out import Case, shown
@@ -26,7 +26,7 @@ PIXEL_CHAIN = 64
 
 
 @dataclass(frozen=True)
-class Picture:
+class Frame:
     uri: str
     width: int
     caption: str
@@ -36,13 +36,13 @@ class Picture:
 @dataclass(frozen=True)
 class Strip:
     title: str
-    pictures: Sequence[Picture]
+    pictures: Sequence[Frame]
 
 
-def picture(pixels: Pixels, caption: str, detail: str = "", *, lossless: bool = True) -> Picture:
+def picture(pixels: Pixels, caption: str, detail: str = "", *, lossless: bool = True) -> Frame:
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, "WEBP", lossless=lossless, quality=25 if lossless else 90, method=1)
-    return Picture(
+    return Frame(
         "data:image/webp;base64," + base64.b64encode(file.getvalue()).decode(), pixels.shape[1], caption, detail
     )
 
@@ -61,7 +61,7 @@ def forward_chain(case: Case) -> Strip:
     return Strip("Forward process, on the paper's schedule", frames)
 
 
-def reverse_chain(entry: Entry, case: Case) -> Strip:
+def reverse_chain(entry: MethodEntry, case: Case) -> Strip:
     network = entry.load()
     assert isinstance(network, Network)
     pixel = network.samples_only
@@ -76,7 +76,7 @@ def reverse_chain(entry: Entry, case: Case) -> Strip:
     )
 
 
-def side_by_side(columns: Sequence[tuple[Entry, Mode]], cases: Sequence[Case], case: Case) -> Strip:
+def side_by_side(columns: Sequence[tuple[MethodEntry, Mode]], cases: Sequence[Case], case: Case) -> Strip:
     """One crop of `case`, from the sheet of each method that has it."""
     scale, crop = columns[0][0].scale, pictures.busiest(case.ground_truth)
     ground_truth = case.ground_truth[crop]
@@ -93,7 +93,7 @@ def side_by_side(columns: Sequence[tuple[Entry, Mode]], cases: Sequence[Case], c
     return Strip(f"×{scale}, {case.kind} input: {case.image}", frames)
 
 
-def whole(entry: Entry, case: Case) -> Strip:
+def whole(entry: MethodEntry, case: Case) -> Strip:
     result = read_png(entry.folder / "whole.png")
     frames = [
         picture(result, entry.label("default")),

@@ -11,7 +11,7 @@ import torch
 from cldiff.errors import CLDiffError
 from cldiff.evaluation.report import charts, contents, galleries
 from cldiff.evaluation.report.answer import answer, effect
-from cldiff.evaluation.report.entries import KIND_TITLES, Entry, Pair, ablations, read_entries, unablated
+from cldiff.evaluation.report.entries import KIND_TITLES, MethodEntry, Pair, ablations, read_entries, unablated
 from cldiff.evaluation.report.table import escaped
 from cldiff.evaluation.report.timing import Times, time_entries
 from cldiff.evaluation.scores import METRICS, Scores
@@ -31,7 +31,7 @@ class Comparison:
     """Everything at one scale."""
 
     scale: int
-    entries: list[Entry]
+    entries: list[MethodEntry]
     cases: list[Case]
 
     @property
@@ -39,17 +39,17 @@ class Comparison:
         return ablations(self.entries)
 
     @property
-    def methods(self) -> list[Entry]:
+    def methods(self) -> list[MethodEntry]:
         return unablated(self.entries)
 
     @property
-    def off_chart(self) -> list[Entry]:
+    def off_chart(self) -> list[MethodEntry]:
         """Methods so far behind that they would squeeze the others into one dot."""
         psnr = {entry: entry.scores.mean("psnr", "test", "faithful", "clean") for entry in self.methods}
         return [entry for entry, value in psnr.items() if value < median(psnr.values()) - FAR_BEHIND]
 
     @property
-    def charted(self) -> list[Entry]:
+    def charted(self) -> list[MethodEntry]:
         return [entry for entry in self.methods if entry not in self.off_chart]
 
     @property
@@ -128,7 +128,7 @@ def build(
     ]
     times, device = _time(comparisons), device_name(best_device())
     if device == "CPU":
-        device = f"the CPU ({torch.get_num_threads()} threads)"
+        device = f"the CPU (threads: {torch.get_num_threads()})"
 
     ablated = ablations(entries)
     rivals = [Pair(c.methods[0], other) for c in comparisons if c.methods[0].training for other in c.methods[1:]]
@@ -177,7 +177,11 @@ def build(
         tables=groups,
         verdicts=verdicts,
         score_charts={c.scale: charts.scores(c.charted, inputs, perceptual) for c in comparisons},
-        time_charts={c.scale: charts.against_time(c.charted, times, perceptual, device) for c in comparisons if times},
+        time_charts={
+            c.scale: charts.against_time(c.charted, times, perceptual, device)
+            for c in comparisons
+            if not all(e.is_folder for e in c.charted)
+        },
         ablation_charts=[charts.ablation(family, perceptual) for family in families if family],
         chains=_chains(comparisons[-1]),
         augmentation=galleries.augmentation(tiles),

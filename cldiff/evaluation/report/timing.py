@@ -5,11 +5,11 @@ from time import perf_counter
 
 from torch import Tensor
 
-from cldiff.evaluation.report.entries import Entry
+from cldiff.evaluation.report.entries import MethodEntry
 from cldiff.evaluation.scoring.evaluate import with_steps
 from cldiff.methods.method import Method
 
-Times = dict[tuple[Entry, float, int | None], float]
+Times = dict[tuple[MethodEntry, float, int | None], float]
 """Seconds an image, by entry, texture and sampling steps."""
 
 TIMED_STEPS = 2
@@ -26,7 +26,7 @@ def _seconds(method: Method, low: Tensor, texture: float) -> float:
     return min(runs)
 
 
-def time_entries(entries: Sequence[Entry], low: Tensor) -> Times:
+def time_entries(entries: Sequence[MethodEntry], low: Tensor) -> Times:
     times: Times = {}
     for entry in (entry for entry in entries if not entry.is_folder):
         method = entry.load()
@@ -37,5 +37,5 @@ def time_entries(entries: Sequence[Entry], low: Tensor) -> Times:
     return times
 
 
-def own_time(times: Times, entry: Entry, texture: float) -> float | None:
+def own_time(times: Times, entry: MethodEntry, texture: float) -> float | None:
     return times.get((entry, texture, entry.scores.steps))

@@ -120,8 +120,13 @@ def _measure(
 
 
 def _score(
-    name: str, method: Method, settings: EvaluateSettings, tiles: Path, cases: Sequence[Case], steps: Iterable[int] = ()
+    name: str, method: Method, settings: EvaluateSettings, tiles: Path, cases: Sequence[Case], steps: Sequence[int] = ()
 ) -> tuple[Scores, Examples]:
+    if isinstance(method, Network):
+        try:
+            replace(method.architecture, sampling_steps=max(steps, default=1))
+        except ValueError as error:  # Sampling would take fewer steps than the row says.
+            raise CLDiffError(f"evaluate.{error}") from error
     rows, examples = _measure(_results(method, cases, settings, steps), method.scale, settings, shown(cases))
     about = name, method.scale, device_name(method.device), _version(tiles), list(settings.inputs)
     return Scores(*about, textures_of(method), steps_of(method), rows, chart_ruined(method, settings.seed)), examples

@@ -10,7 +10,7 @@ from cldiff.evaluation.scoring import metrics
 from cldiff.images.pixels import Pixels, Plane, luma, psnr
 
 if TYPE_CHECKING:
-    from cldiff.evaluation.scoring.perceptual import Features, Vgg
+    from cldiff.evaluation.scoring.perceptual import Vgg, VggFeatures
 
 
 def smallest(scale: int) -> int:
@@ -28,7 +28,7 @@ class GroundTruth:
         self.pixels, self.vgg = pixels, vgg
 
     @cached_property
-    def features(self) -> "Features":
+    def features(self) -> "VggFeatures":
         assert self.vgg
         return self.vgg.features(self.pixels)
 

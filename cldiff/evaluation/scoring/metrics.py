@@ -102,10 +102,3 @@ def texture_error(result: Plane, ground_truth: Plane) -> float:
         return np.log2(uniform_filter(bands**2, 9, axes=(1, 2))[:, ::4, ::4] + 0.5**2) / 2
 
     return float(np.abs(strengths(result) - strengths(ground_truth)).mean())
-
-
-def measure(result: Pixels, ground_truth: Pixels, clean_input: Pixels, scale: int) -> dict[str, float]:
-    """Superseded by `GroundTruth.measure`."""
-    from cldiff.evaluation.scoring.ground_truth import GroundTruth
-
-    return GroundTruth(ground_truth).measure(result, scale)

@@ -32,7 +32,7 @@ def _download() -> Path:
         ) from error
 
 
-class Features:
+class VggFeatures:
     """An image's five layers of features, of unit length at each position."""
 
     def __init__(self, layers: Sequence[Tensor]) -> None:
@@ -46,7 +46,7 @@ class Features:
         values, vectors = torch.linalg.eigh(self.covariance)
         return vectors * values.clamp(min=0).sqrt()
 
-    def frechet(self, ground_truth: "Features") -> float:
+    def frechet(self, ground_truth: "VggFeatures") -> float:
         """The squared Fréchet distance of Gaussians fitted to the two sets of patches (SIFID, Shaham et al., 2019)."""
         shared = torch.linalg.eigvalsh(ground_truth.root.T @ self.covariance @ ground_truth.root).clamp(min=0).sqrt()
         spread = self.covariance.trace() + ground_truth.covariance.trace() - 2 * shared.sum()
@@ -69,13 +69,13 @@ class Vgg:
             raise CLDiffError(f"{path} is not a safetensors file of VGG-16's weights: {error}") from error
         self.network = network.to(self.device, memory_format=torch.channels_last).requires_grad_(False)
 
-    def features(self, pixels: Pixels) -> Features:
+    def features(self, pixels: Pixels) -> VggFeatures:
         image = to_tensor([pixels]).to(self.device, memory_format=torch.channels_last)
         with exact_inference():
             layers = self.network.net(self.network.scaling_layer(2 * image - 1))
-            return Features([x.div_(torch.linalg.vector_norm(x, dim=1, keepdim=True) + 1e-10) for x in layers])
+            return VggFeatures([x.div_(torch.linalg.vector_norm(x, dim=1, keepdim=True) + 1e-10) for x in layers])
 
-    def lpips(self, result: Features, ground_truth: Features) -> float:
+    def lpips(self, result: VggFeatures, ground_truth: VggFeatures) -> float:
         """Zhang et al. (2018). The library's own call would compute the ground truth's features each time."""
         with exact_inference():
             layers = zip(self.network.lins, result.layers, ground_truth.layers, strict=True)
