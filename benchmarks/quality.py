@@ -160,7 +160,9 @@ def main(
     """Each cell is for clean, jpeg and scan input, at the default texture unless it says otherwise."""
     everyone = entrants(reference, method, scale, torch.bfloat16 if bfloat16 else torch.float32)
     vgg, seconds, seals = Vgg() if lpips else None, defaultdict[str, float](float), 0
-    for path in walk(reference / "paintings" / split).images[:images]:
+    if not (paths := walk(reference / "paintings" / split).images[:images]):
+        sys.exit(f"{reference / 'paintings' / split} holds no images")
+    for path in paths:
         scan = read_srgb(path)
         ground_truth, seal = GroundTruth(centre(scan, SIZE), vgg), seal_square(scan)
         seals += seal is not None
