@@ -48,6 +48,11 @@ def cropped_fully(image: Image.Image, random: Generator) -> Image.Image:
     return _crop(image, np.full(4, 0.1))
 
 
+def detail(image: Image.Image, random: Generator) -> Image.Image:
+    start = random.uniform(0, 0.29, 2)
+    return _crop(image, np.concatenate([start, 0.29 - start]))
+
+
 def _crop(image: Image.Image, shares: np.ndarray) -> Image.Image:
     left, top, right, bottom = (shares * (image.size * 2)).astype(int).tolist()
     return image.crop((left, top, image.width - right, image.height - bottom))

@@ -1,4 +1,4 @@
-const GROUPS_AT_ONCE = 200, DOWNLOAD = "cldiff-choices.json";
+const GROUPS_AT_ONCE = 200;
 const SEARCHED = ["key", "title", "artist", "date", "work", "reason", "rights", "credit", "facts"];
 const $ = selector => document.querySelector(selector);
 const images = works.flatMap(work => work.groups.flat());
@@ -10,7 +10,7 @@ const FILTERS = {
   chosen: image => choices.of(image),
 };
 const cards = new Map();
-let shown = "all", waiting = [], served = false, downloaded = false, fault = "";
+let shown = "all", waiting = [], served = false, downloaded = "", fault = "";
 
 // Museum text is only ever appended as text nodes.
 function make(tag, properties, ...children) {
@@ -43,7 +43,7 @@ function card(image) {
       image.verdict === "kept" && make("b", {}, `${image.split} `), image.reason),
     make("h2", {}, /^https?:\/\//i.test(image.page_url) ? make("a", { href: image.page_url, rel: "noreferrer" }, title) : title),
     line("p", image.artist, image.date), line("small", image.facts), line("small", image.title && image.key),
-    line("small", image.work && `Work: ${image.work}`), line("small", image.rights, image.credit),
+    line("small", image.work && image.work.replace(":", "/") !== image.key && `Work: ${image.work}`), line("small", image.rights, image.credit),
     image.pin && menu(image));
   if (image.pin) cards.set(image, article);
   return article;
@@ -60,7 +60,7 @@ function nextStep() {
   const left = images.filter(unapplied).length;
   if (choices.sending) return ["Saving…"];
   if (choices.unsaved && downloaded) {
-    return ["Next, in the workspace, run ", code(`cldiff review ~/Downloads/${DOWNLOAD}`), " and then ", code("dvc repro"), "."];
+    return ["Next, in the workspace, run ", code(`cldiff review ~/Downloads/${downloaded}`), " and then ", code("dvc repro"), "."];
   }
   if (choices.unsaved) return [`Not saved yet. ${fault}`];
   if (left) return [`Saved in params.yaml. Next, run `, code("dvc repro"), ` to apply ${count(left, "change")}.`];
@@ -92,13 +92,13 @@ async function send() {
     await sent;
     [served, fault] = [true, ""];
   } catch (error) {
-    fault = error instanceof TypeError && served ? "cldiff review has stopped." : error instanceof TypeError ? "" : error.message;
+    fault = error instanceof TypeError ? "cldiff review has stopped." : error.message;
   }
   showChoices();
 }
 
 async function changed() {
-  downloaded = false;
+  downloaded = "";
   if (location.protocol === "http:") await send();
   else showChoices();
 }
@@ -106,8 +106,8 @@ async function changed() {
 async function save() {
   await changed();
   if (!choices.unsaved) return;
-  make("a", { href: `data:application/json,${encodeURIComponent(choices.file())}`, download: DOWNLOAD }).click();
-  downloaded = true;
+  downloaded = `cldiff-choices-${Date.now()}.json`; // A browser would rename a second file of one name.
+  make("a", { href: `data:application/json,${encodeURIComponent(choices.file())}`, download: downloaded }).click();
   showChoices();
 }
 
