@@ -11,6 +11,7 @@ os.environ.update(
     MLFLOW_DISABLE_TELEMETRY="true",
     MLFLOW_MODEL_CATALOG_URI="",
     DVC_NO_ANALYTICS="1",
+    CLDIFF_DEVICE=os.environ.get("CLDIFF_DEVICE", "cpu"),  # exact results are promised on a CPU alone
 )
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=20)
 settings.load_profile("seeded")

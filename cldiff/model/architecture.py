@@ -22,6 +22,8 @@ class Architecture(Section):
     """T, of a pixel network."""
     sampling_steps: int = within(ge=1, le=10_000)
     texture: float = within(ge=0, le=1)
+    temperature: float = within(ge=0, le=1, default=1.0)
+    """The strength of the noise that a refiner samples from. Training uses 1, and less gives cleaner strokes."""
 
     def __post_init__(self) -> None:
         if self.attention not in ABLATIONS:  # the usual settings are checked without importing torch

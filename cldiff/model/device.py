@@ -38,8 +38,8 @@ def autocast(device: torch.device, precision: torch.dtype) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=precision == torch.bfloat16)
 
 
-class _ExactConvolutions:
-    """Keeps them repeatable, and from TensorFloat-32, which would round a 16-bit scan to 11 bits.
+class _ExactArithmetic:
+    """Keeps results repeatable, and from TensorFloat-32, which would round a 16-bit scan to 11 bits.
 
     The settings belong to the process, so the caller's come back when the last thread leaves.
     """
@@ -50,7 +50,8 @@ class _ExactConvolutions:
     def __enter__(self) -> None:
         backends: Any = torch.backends
         wanted = [(backends.cudnn, "deterministic", True), (backends.cudnn, "benchmark", False)]
-        wanted += [(backend.conv, "fp32_precision", "ieee") for backend in (backends.cudnn, backends.mkldnn)]
+        operations = backends.cudnn.conv, backends.cuda.matmul, backends.mkldnn.conv, backends.mkldnn.matmul
+        wanted += [(operation, "fp32_precision", "ieee") for operation in operations]
         with self.lock:
             self.users += 1
             for owner, name, value in wanted if self.users == 1 else ():
@@ -64,7 +65,7 @@ class _ExactConvolutions:
                 self.restore.close()
 
 
-_EXACT = _ExactConvolutions()
+_EXACT = _ExactArithmetic()
 
 
 @contextmanager

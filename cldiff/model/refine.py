@@ -76,7 +76,8 @@ class PredictAndRefine(Network):
             yield F.pixel_shuffle(self.predict(low).mean, self.scale)
             return
         guide = self.guide(low)
-        for step, x in enumerate(self.residuals(guide, F.pixel_shuffle(noise(self.scale**2, low, 0), self.scale))):
+        start = F.pixel_shuffle(self.architecture.temperature * noise(self.scale**2, low, 0), self.scale)
+        for step, x in enumerate(self.residuals(guide, start)):
             if step == self.sampling_steps:
                 yield guide.mean + texture * without_grid(guide.deviation * x, guide.deviation, JPEG_BLOCK * self.scale)
             elif every:

@@ -1,10 +1,10 @@
 # The paper's comparisons and ablations, on the scans in a folder named `paintings`. Every variant gets the same
 # pairs, seed and steps, on a budget for two cores. To add a published network, give its file under `checkpoints`.
 extends: paintings
-augment: {tiles: 16, bold: 0}
+augment: {tiles: 16, bold: 0, seals: 0, recoloured: 0}
 scales: [2, 4]
 train:
-  network: {widths: [24, 32], blocks: [1, 1], refiner_widths: [24, 32], refiner_blocks: [1, 1]}
+  network: {widths: [24, 32], blocks: [1, 1], refiner_widths: [16, 32], refiner_blocks: [1, 1]}
   predict: {steps: 700, batch: 8, patch: 16, rate: 0.003, candidates: 1}
   diffuse: {steps: 300, batch: 8, patch: 16, rate: 0.003}
   degraded: 0

@@ -40,7 +40,7 @@ class PolishSamples(DiffuseResidual):
         guide, residual = self.example(batch)
         *_, x = self.network.residuals(guide, batch.noise[:, :1])
         added = TEXTURE * guide.deviation * x
-        excess = (log_error(added - residual, 5e-4) - log_error(residual, 5e-4)).mean()
+        excess = (log_error(added - residual, 2e-4) - log_error(residual, 2e-4)).mean()
         terms, contests = {"excess": excess}, []
         loss = self.weights.fidelity * excess
         if self.on_pixels is not None:

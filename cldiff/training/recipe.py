@@ -10,7 +10,7 @@ from cldiff.model.architecture import Architecture
 from cldiff.settings import Section, within
 
 PHASES = {"refine": ("predict", "diffuse", "polish"), "pixel": ("diffuse",), "swinir": ("predict",)}
-REFINER = ("refiner", "refiner_widths", "refiner_blocks")
+REFINER = ("refiner", "refiner_widths", "refiner_blocks", "temperature")
 UNREAD = {
     "refine": ("timesteps",),
     "pixel": REFINER,

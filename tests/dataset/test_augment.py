@@ -7,8 +7,10 @@ from PIL import Image
 from cldiff import CLDiffError
 from cldiff.dataset.pairs import degrade
 from cldiff.dataset.pairs.stage import PairSettings, make_pairs
-from cldiff.dataset.tiles.augment import AugmentSettings, augment, cut
+from cldiff.dataset.tiles.augment import AugmentSettings, augment, cut, training_tiles
 from cldiff.dataset.tiles.filter import fault
+from cldiff.dataset.tiles.scan import open_scan
+from cldiff.dataset.tiles.seals import red_ink, seal_square
 from cldiff.dataset.tiles.store import read_index, read_png
 from cldiff.files import sha256, write_json, write_jsonl
 
@@ -94,3 +96,34 @@ def test_a_later_dataset_format_is_named(tmp_path):
     write_json(tmp_path / "tiles.json", {"format": 2})
     with pytest.raises(CLDiffError, match="format 2"):
         read_index(tmp_path / "tiles.json")
+
+
+def sealed():
+    pixels = np.random.default_rng(0).integers(150, 190, (700, 900, 1), np.uint8).repeat(3, 2)
+    pixels[500:560:2, 700:760] = (190, 40, 30)
+    return pixels
+
+
+def test_tiles_are_drawn_around_seals():
+    def with_red(share):
+        settings = AugmentSettings(
+            tile=64, tiles=60, native=0.5, bold=0, held_out=64, seed=0, seals=share, recoloured=0
+        )
+        tiles, _ = training_tiles(sealed(), settings, np.random.default_rng(0))
+        return np.mean((tiles[..., 0].astype(int) - tiles[..., 1] > 45).any((1, 2)))
+
+    assert with_red(0) < 0.15 and with_red(1) > 0.6
+
+
+def test_the_seal_square_holds_the_most_red_ink():
+    assert red_ink(seal_square(sealed())).sum() == 30 * 60
+    assert seal_square(sealed()[:520]) is None
+
+
+def test_a_scan_on_disk_gives_the_tiles_of_one_in_memory(tmp_path, monkeypatch):
+    Image.fromarray(sealed()).save(tmp_path / "a.png")
+    monkeypatch.setattr("cldiff.dataset.tiles.scan.WHOLE_PIXELS", 0)
+    settings = AugmentSettings(tile=64, tiles=20, native=0.5, bold=0.2, held_out=64, seed=0, recoloured=0.5)
+    with open_scan(tmp_path / "a.png", tmp_path) as scan:
+        ours, theirs = (training_tiles(each, settings, np.random.default_rng(0))[0] for each in (scan, sealed()))
+    assert len(ours) and np.array_equal(ours, theirs)

@@ -5,8 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from cldiff import CLDiffError
 from cldiff.model import colour, resample
 from cldiff.model.attention import EnergyAttention
+from cldiff.model.device import best_device, exact_inference
 from cldiff.model.noise import NoiseField
 from cldiff.model.refine import without_grid
 from tests.model.tiny import tiny
@@ -81,3 +83,37 @@ def test_a_sample_can_hold_no_grid_and_keeps_its_grain():
     inked = torch.where(torch.arange(48) < 20, even, 0.01)
     torch.testing.assert_close(without_grid(inked * grid, inked, 8), 0 * grid)
     assert without_grid(inked * grain, inked, 8)[..., 20:].std() < 0.015
+
+
+def test_a_batch_keeps_its_gradients_and_gives_each_images_own_result():
+    network, low = tiny(), torch.cat([picture(9, 20), 1 - picture(9, 20)]).requires_grad_()
+    results = network(low, texture=0.5)
+    for image, result in zip(low.detach().split(1), results.split(1), strict=True):
+        torch.testing.assert_close(result, network.enlarge(image, texture=0.5, seed=0))
+    results[1].square().sum().backward()
+    assert low.grad[1].abs().min() > 0 and not low.grad[0].any()
+    assert network.refiner.stem.weight.grad.any()
+
+
+def test_the_papers_schedule_does_not_depend_on_the_sampling_steps():
+    schedule = tiny(kind="pixel", sampling_steps=3).schedule
+    assert schedule.steps == 2000 and schedule.rho[-1] < 1e-4
+    with pytest.raises(ValueError, match="at most timesteps"):
+        tiny(kind="pixel", timesteps=2)
+
+
+def test_the_callers_precision_is_allowed_and_kept(monkeypatch):
+    monkeypatch.setattr(torch.backends, "fp32_precision", "tf32")
+    before = torch.backends.cudnn.conv.fp32_precision
+    with exact_inference():
+        assert tiny().enlarge(picture(4, 4), texture=0, seed=0).isfinite().all()
+        assert torch.backends.cudnn.conv.fp32_precision == "ieee"
+    assert torch.backends.cudnn.conv.fp32_precision == before
+
+
+def test_the_device_can_be_named(monkeypatch):
+    monkeypatch.setenv("CLDIFF_DEVICE", "cuda:99")
+    assert best_device("cpu") == torch.device("cpu")
+    for name, reason in ((None, "cuda:99 is not available"), ("gpu", "must be cpu, cuda")):
+        with pytest.raises(CLDiffError, match=reason):
+            best_device(name)

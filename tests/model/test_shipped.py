@@ -21,7 +21,9 @@ def test_on_paintings_the_prediction_beats_bicubic_and_texture_keeps_the_colours
 
     def scores(model, texture):
         upscaler = Upscaler.load(model, scale)
-        rows = [GroundTruth(t).measure(upscaler(low, texture=texture), scale) for low, t in zip(lows, crops, strict=True)]
+        rows = [
+            GroundTruth(t).measure(upscaler(low, texture=texture), scale) for low, t in zip(lows, crops, strict=True)
+        ]
         return {name: np.mean([row[name] for row in rows]) for name in rows[0]}
 
     bicubic, faithful, default = scores("bicubic", 0), scores(None, 0), scores(None, None)

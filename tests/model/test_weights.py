@@ -1,12 +1,14 @@
 import json
+from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
 
 from cldiff import CLDiffError
 from cldiff.model import weights
-from tests.model.tiny import tiny
+from tests.model.tiny import TINY, tiny
 
 
 @pytest.mark.parametrize("kind", ["refine", "pixel", "swinir"])
@@ -35,3 +37,19 @@ def test_a_later_format_is_named(tmp_path):
     save_file({"x": torch.zeros(1)}, tmp_path / "w", {"cldiff": json.dumps({"format": 3})})
     with pytest.raises(CLDiffError, match="format 3"):
         weights.load(tmp_path / "w")
+
+
+def test_weights_of_format_1_give_the_result_that_they_gave(tmp_path):
+    stored = Path(__file__).with_name("stored")
+    network = weights.load(stored / "refine-format-1.safetensors", torch.device("cpu"), torch.float32)
+    weights.save(network, tmp_path / "again")
+    low = torch.rand(1, 3, 24, 24, generator=torch.Generator().manual_seed(0))
+    for each in (network, weights.load(tmp_path / "again", torch.device("cpu"), torch.float32)):
+        result = each.enlarge(low, texture=0.5, seed=1)
+        np.testing.assert_allclose(result, np.load(stored / "refine-format-1.npy"), atol=1e-3)
+
+
+def test_a_pixel_network_of_format_1_was_trained_at_its_sampling_steps(tmp_path):
+    header = {"format": 1, "scale": 4, "architecture": TINY | {"kind": "pixel", "sampling_steps": 50}}
+    save_file(dict(tiny(kind="pixel").named_parameters()), tmp_path / "w", {"cldiff": json.dumps(header)})
+    assert weights.load(tmp_path / "w").schedule.steps == 50
