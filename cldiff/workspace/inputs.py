@@ -74,11 +74,6 @@ def _key() -> str:
 def plan(config: Config) -> Plan:
     from cldiff.methods import SHIPPED
 
-    def weights(setting: str | None, scale: int) -> Path | None:
-        if setting == SHIPPED:
-            return layout.shipped(scale)
-        return Path(setting.replace("{scale}", str(scale))) if setting else None
-
     named: dict[str, dict[str, Path | None]] = {"evaluate": {"evaluate.vgg_weights": config.evaluate.vgg_weights}}
     for name, source in config.sources.items():
         path, table = local_inputs(source)
@@ -87,9 +82,9 @@ def plan(config: Config) -> Plan:
         named[f"checkpoints.{name}"] = {f"checkpoints.{name}": path}
     for scale in config.scales:
         for name, recipe in config.variants.items():
-            named[f"variants.{name}-x{scale}"] = {f"variants.{name}.start_from": weights(recipe.start_from, scale)}
+            named[f"variants.{name}-x{scale}"] = {f"variants.{name}.start_from": recipe.start_file(scale)}
         for name in config.baselines:
-            named[f"baselines.{name}-x{scale}"] = {"baselines": weights(name if name == SHIPPED else None, scale)}
+            named[f"baselines.{name}-x{scale}"] = {"baselines": layout.shipped(scale) if name == SHIPPED else None}
     paths = {name: {setting: str(path) for setting, path in own.items() if path} for name, own in named.items()}
     # DVC takes no notice of the order of a mapping.
     featured = {f"featured.{name}": f"{name == config.featured}\n" for name in config.variants}

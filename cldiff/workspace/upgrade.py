@@ -52,7 +52,7 @@ def _remove_links(folder: Path, paths: list[Path], versioned: bool) -> Iterator[
         else:
             (folder / ".cldiff").mkdir(exist_ok=True)
             aside = path.rename(Path(tempfile.mkdtemp(prefix="copy-", dir=folder / ".cldiff"), path.name))
-            yield f"{path} was a copy that `dvc exp apply` made. It is moved to {aside}, which you may delete."
+            yield f"{path} was a copy in place of a link. It is moved to {aside}, which you may delete."
 
 
 def _renew(folder: Path, old: dict[str, str], new: dict[str, str]) -> Iterator[str]:

@@ -46,26 +46,28 @@ def test_kill_9_in_every_stage_changes_no_result(unbuilt, built, tmp_path):
     assert [version.run_id for version in workspace.versions()] == [run.info.run_id]
 
 
-def kill_dvc_while_it_trains(workspace, shell):
-    """The checkpoint that is left once everything has stopped."""
-    workspace.change({"train": {"predict": {"steps": 100_000}, "validations": 10_000}})
-    with workspace.background("repro", "dvc", "repro", TRAIN, SHELL=shell) as dvc:
-        (checkpoint,) = until(lambda: list(workspace.path.glob(".cldiff/checkpoints/cldiff*.safetensors")), dvc)
+def kill_dvc_at(sign, workspace, stage, shell):
+    """The file that matches `sign`, once everything has stopped."""
+    with workspace.background("repro", "dvc", "repro", stage, SHELL=shell) as dvc:
+        (found,) = until(lambda: list(workspace.path.glob(sign)), dvc)
         started = family(dvc)
         dvc.kill()
         until(lambda: not alive(started))
-    return checkpoint
+    return found
 
 
-def test_a_stage_stops_with_a_killed_dvc_when_a_shell_stays_between_them(workspace, tmp_path):
-    shell = tmp_path / "shell"
+def test_a_stage_stops_with_a_killed_dvc_when_a_shell_stays_between_them(unbuilt, tmp_path):
+    workspace, shell = unbuilt.copy(tmp_path / "workspace"), tmp_path / "shell"
     shell.write_text('#!/bin/sh\n/bin/sh "$@"\nexit\n')
     shell.chmod(0o755)
-    assert kill_dvc_while_it_trains(workspace, str(shell)).is_file()
+    script = "import time, cldiff.stages; cldiff.stages.begin(); open('begun', 'w').close(); time.sleep(600)"
+    (workspace / "dvc.yaml").write_text(json.dumps({"stages": {"wait": {"cmd": f'python -c "{script}"'}}}))
+    assert kill_dvc_at("begun", workspace, "wait", str(shell)).is_file()
 
 
 def test_a_stage_stops_with_a_killed_dvc_and_experiments_lose_nothing(workspace, built):
-    checkpoint = kill_dvc_while_it_trains(workspace, "/bin/bash")
+    workspace.change({"train": {"predict": {"steps": 100_000}, "validations": 10_000}})
+    checkpoint = kill_dvc_at(".cldiff/checkpoints/cldiff*.safetensors", workspace, TRAIN, "/bin/bash")
     download = workspace / ".cldiff/collect/download"
     download.parent.mkdir(exist_ok=True)
     download.write_bytes(b"a scan")

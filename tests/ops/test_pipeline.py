@@ -19,7 +19,10 @@ def test_it_ends_with_scores_in_mlflow_and_says_where(built):
     for method in ("cldiff-x4", "bicubic-x4"):
         (run,) = built.runs(method)
         assert run.info.status == "FINISHED"
-        assert run.data.metrics["psnr"] == read_json(built / f"data/scores/{method}/metrics.json")["psnr"]
+        assert (
+            run.data.metrics["psnr_faithful"]
+            == read_json(built / f"data/scores/{method}/metrics.json")["psnr_faithful"]
+        )
         assert run.data.tags["data_version"] == read_json(built / "data/tiles/tiles.json")["version"]
     (run,) = built.runs("cldiff-x4")
     assert run.data.params["train.predict.steps"] == "20"
@@ -38,7 +41,7 @@ def test_a_second_run_does_nothing_and_dvc_shows_metrics_and_plots(workspace):
     assert not {"numpy", "ruamel.yaml", "cldiff.config"} & set(imports.split())
     assert workspace.run("git", "status", "--short") == ""
     metrics = json.loads(workspace.run("dvc", "metrics", "show", "--json"))[""]["data"]
-    assert metrics["data/metrics/bicubic-x4.json"]["data"]["psnr"] > 15
+    assert metrics["data/metrics/bicubic-x4.json"]["data"]["psnr_faithful"] > 15
     plots = json.loads(workspace.run("dvc", "plots", "show", "--json"))
     assert "errors" not in plots
     assert {"data/plots/cldiff-x4.json", "data/plots/cldiff-x4.training.json"} <= set(plots["data"])
