@@ -19,6 +19,11 @@ import pyvips
 from cldiff.images.pixels import Samples
 
 FORMATS = {"uchar": "uint8", "ushort": "uint16", "float": "float32"}
+RESIDENT = 2**26
+"""The bytes of a canvas that may stay in memory."""
+
+Report = Callable[[float], None]
+"""Gets the share of the work that is done, and may raise to cancel it."""
 
 pyvips.cache_set_max(0)  # The cache would keep canvases and their disk space.
 
@@ -28,13 +33,6 @@ class Canvas:
         self.shape, self.format, self.dtype = shape, format, np.dtype(FORMATS[format])
         self.file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self._lock = threading.Lock()
-
-    @classmethod
-    @contextmanager
-    def of(cls, image: pyvips.Image, folder: Path | None) -> Iterator[Self]:
-        with cls(folder, (image.height, image.width, image.bands), image.format) as canvas:
-            pull(image, lambda pixels: pixels.rawsave_target(pyvips.Target.new_to_descriptor(canvas.file.fileno())))
-            yield canvas
 
     def __enter__(self) -> Self:
         return self
@@ -46,28 +44,29 @@ class Canvas:
         rows, columns = at
         samples = np.empty((rows.stop - rows.start, columns.stop - columns.start, self.shape[2]), self.dtype)
         with self._lock:
-            for y, row in enumerate(samples, rows.start):
-                self._seek(y, columns.start)
-                self.file.readinto(row.data)
+            for run in self._runs(at, samples):
+                self.file.readinto(run)
         return samples
 
     def __setitem__(self, at: tuple[slice, slice], samples: Samples) -> None:
-        for y, row in enumerate(samples, at[0].start):
-            self._seek(y, at[1].start)
-            self.file.write(row.data)
+        with self._lock:
+            for run in self._runs(at, np.ascontiguousarray(samples)):
+                self.file.write(run)
 
     @contextmanager
     def image(self) -> Iterator[pyvips.Image]:
         """The canvas as libvips sees it. Mapped pages are handed back as it goes, or all would end up resident."""
-        self.file.flush()
+        with self._lock:
+            self.file.flush()
         memory = mmap.mmap(self.file.fileno(), 0, access=mmap.ACCESS_READ)
         done = threading.Event()
 
         def release() -> None:
-            while hasattr(mmap, "MADV_DONTNEED") and not done.wait(0.01):
+            while not done.wait(0.01):
                 memory.madvise(mmap.MADV_DONTNEED)
 
-        threading.Thread(target=release, daemon=True).start()
+        if len(memory) > RESIDENT and hasattr(mmap, "MADV_DONTNEED"):
+            threading.Thread(target=release, daemon=True).start()
         height, width, bands = self.shape
         spaces = ("grey16", "rgb16") if self.format == "ushort" else ("b-w", "srgb")
         image = pyvips.Image.new_from_memory(memory, width, height, bands, self.format)
@@ -76,14 +75,32 @@ class Canvas:
         finally:
             done.set()
 
-    def _seek(self, y: int, x: int) -> None:
-        self.file.seek((y * self.shape[1] + x) * self.shape[2] * self.dtype.itemsize)
+    def _runs(self, at: tuple[slice, slice], samples: Samples) -> Iterator[memoryview]:
+        """The stretches of `samples` that are unbroken in the file, with the file moved to each."""
+        _, width, bands = self.shape
+        for y, run in enumerate([samples] if samples.shape[1] == width else samples, at[0].start):
+            self.file.seek((y * width + at[1].start) * bands * self.dtype.itemsize)
+            yield run.data
 
 
-def pull(
-    image: pyvips.Image, save: Callable[[pyvips.Image], Any], report: Callable[[float], None] | None = None
-) -> None:
-    """Run `save` on another thread, so that Ctrl-C is heard while libvips works. `report` gets the share done."""
+def format_of(dtype: np.dtype[Any]) -> str:
+    """libvips's name for a type of sample."""
+    return next(format for format, name in FORMATS.items() if name == dtype.name)
+
+
+def raw_size(pixels: int, bands: int, format: str) -> int:
+    return pixels * bands * np.dtype(FORMATS[format]).itemsize
+
+
+def fetch(image: pyvips.Image, rows: slice, columns: slice) -> Samples:
+    """A part of an image, computed on the calling thread."""
+    height, width = rows.stop - rows.start, columns.stop - columns.start
+    data = pyvips.Region.new(image).fetch(columns.start, rows.start, width, height)
+    return np.frombuffer(data, FORMATS[image.format]).reshape(height, width, image.bands)
+
+
+def pull(image: pyvips.Image, save: Callable[[pyvips.Image], Any], report: Report | None = None) -> None:
+    """Run `save` on another thread, so that Ctrl-C is heard while libvips works."""
     image, stop, done = image.copy(), threading.Event(), 0.0
 
     def watch(running: pyvips.Image, progress: Any) -> None:

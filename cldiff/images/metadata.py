@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import pyvips
 
-from cldiff.images import colour, ifd, png
+from cldiff.images import ifd, png
 from cldiff.images.ifd import Directory, Tiff, Value
 
 DESCRIPTION, ORIENTATION, X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT = 270, 274, 282, 283, 296
@@ -34,7 +34,7 @@ WANTED = {
 }
 IN_OLD_PIXELS = (37396, 41492, 41486, 41487)
 """Subject area and location, and focal plane resolution."""
-IPTC_RESOURCE = b"8BIM\4\4"
+IPTC_RESOURCE = 1028
 
 
 @dataclass
@@ -49,23 +49,25 @@ class Metadata:
     frames: int = 1
 
     @classmethod
-    def read(cls, image: pyvips.Image, file: BinaryIO, directory: int | None) -> "Metadata":
-        """`directory` is the page's offset, if the file is a TIFF."""
-        found = cls(xmp=colour.field(image, "xmp-data"), iptc=_unwrap(colour.field(image, "iptc-data")))
-        if directory is not None:
-            found._take(Tiff(file).read(directory, WANTED))
-            return found
-        found._take_exif(colour.field(image, "exif-data"))
-        found.frames = image.get_n_pages()
-        if image.get("vips-loader").startswith("png"):
-            for kind, data in png.chunks(file):
-                with suppress(ValueError, zlib.error):
-                    found._take_chunk(kind, data)
+    def of(cls, exif: bytes = b"", xmp: bytes = b"", iptc: bytes = b"") -> "Metadata":
+        found = cls(xmp=xmp, iptc=_unwrap(iptc))
+        found._take_exif(exif)
         return found
+
+    @classmethod
+    def of_tiff(cls, page: Directory) -> "Metadata":
+        found = cls()
+        found._take(page)
+        return found
+
+    def take_png(self, file: BinaryIO) -> None:
+        for kind, data in png.chunks(file):
+            with suppress(ValueError, zlib.error):
+                self._take_chunk(kind, data)
 
     @property
     def resolution(self) -> tuple[float, float] | None:
-        """Pixels a millimetre by the EXIF, which libvips does not heed in a WebP."""
+        """Pixels a millimetre, by the EXIF."""
         unit = {2: 25.4, 3: 10}.get(int(self.exif.get(RESOLUTION_UNIT, 2)))
         x, y = (float(self.exif.get(tag, 0)) for tag in (X_RESOLUTION, Y_RESOLUTION))
         return (x / unit, y / unit) if unit and x and y else None
@@ -99,13 +101,14 @@ class Metadata:
         return buffer.getvalue()
 
     def photoshop_block(self) -> bytes:
-        return IPTC_RESOURCE + b"\0\0" + len(self.iptc).to_bytes(4) + self.iptc + bytes(len(self.iptc) % 2)
+        head = b"8BIM" + IPTC_RESOURCE.to_bytes(2) + b"\0\0" + len(self.iptc).to_bytes(4)
+        return head + self.iptc + bytes(len(self.iptc) % 2)
 
     def forget_colour_space(self) -> None:
         self.exif.children.get(ifd.EXIF, Directory()).pop(COLOUR_SPACE, None)
 
     def _take(self, exif: Directory) -> None:
-        self.orientation = int(exif.pop(ORIENTATION, 1))
+        self.orientation = stated if 1 <= (stated := int(exif.pop(ORIENTATION, 1))) <= 8 else 1
         xmp, iptc, photoshop = (exif.pop(tag, Value(ifd.BYTE, b"")).data for tag in (XMP, IPTC, PHOTOSHOP))
         self.xmp, self.iptc = self.xmp or xmp, _unwrap(photoshop) or self.iptc or _unwrap(iptc)
         if DESCRIPTION in exif and exif[DESCRIPTION].data.startswith((b'{"shape"', b"ImageJ=")):
@@ -139,15 +142,15 @@ class Metadata:
             self.png_chunks.append((kind, data))
 
 
-def _unwrap(block: bytes) -> bytes:
-    """IPTC out of Photoshop's resources, whose others are thumbnails, guides and print sizes of the old image."""
-    if block.startswith(b"\x1c"):
-        return block
-    stream = io.BytesIO(block.removeprefix(b"Photoshop 3.0\0"))
+def photoshop_resources(block: bytes) -> dict[int, bytes]:
+    stream, resources = io.BytesIO(block.removeprefix(b"Photoshop 3.0\0")), dict[int, bytes]()
     while len(head := stream.read(7)) == 7:
         stream.read(head[6] | 1)  # The name, padded.
         length = int.from_bytes(stream.read(4))
-        data = stream.read(length + length % 2)[:length]
-        if head.startswith(IPTC_RESOURCE):
-            return data
-    return b""
+        resources.setdefault(int.from_bytes(head[4:6]), stream.read(length + length % 2)[:length])
+    return resources
+
+
+def _unwrap(block: bytes) -> bytes:
+    """IPTC out of Photoshop's resources, whose others are thumbnails, guides and print sizes of the old image."""
+    return block if block.startswith(b"\x1c") else photoshop_resources(block).get(IPTC_RESOURCE, b"")

@@ -1,4 +1,4 @@
-"""8-bit sRGB arrays, their luma and their PSNR. It needs numpy alone, since a training host uses it."""
+"""Arrays of samples, their range, their luma and their PSNR. It needs numpy alone, since a training host uses it."""
 
 import math
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cldiff.bt601 import WEIGHTS
+from cldiff.errors import CLDiffError
 
 Pixels = NDArray[np.uint8]
 """Height x width x 3, sRGB."""
@@ -15,6 +16,16 @@ Samples = NDArray[Any]
 Plane = NDArray[np.float64]
 
 PERFECT_PSNR = 100.0
+
+
+def peak(dtype: np.dtype[Any]) -> int:
+    return 1 if dtype.kind == "f" else np.iinfo(dtype).max
+
+
+def check_range(samples: Samples) -> None:
+    """Floats have no range of their own. Some overshoot, as resampling leaves, is let through."""
+    if samples.dtype.kind == "f" and not -0.25 <= samples.min() <= samples.max() <= 1.25:
+        raise CLDiffError(f"floating-point values must lie in 0..1, not {samples.min():g}..{samples.max():g}")
 
 
 def luma(pixels: Pixels, border: int = 0) -> Plane:

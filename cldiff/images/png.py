@@ -6,8 +6,10 @@ import zlib
 from collections.abc import Iterator
 from typing import BinaryIO
 
-HEADER = 33
-"""The length of the signature and IHDR."""
+from isal import isal_zlib
+
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+END = b"\0\0\0\0IEND\xaeB`\x82"
 TEXT = (b"tEXt", b"zTXt", b"iTXt")
 COLOUR = (b"gAMA", b"cHRM", b"sRGB", b"cICP")
 MAX_TEXT = 2**26
@@ -25,7 +27,7 @@ def chunks(file: BinaryIO) -> Iterator[tuple[bytes, bytes]]:
 
 
 def chunk(kind: bytes, data: bytes) -> bytes:
-    return len(data).to_bytes(4) + kind + data + zlib.crc32(kind + data).to_bytes(4)
+    return b"".join([len(data).to_bytes(4), kind, data, isal_zlib.crc32(data, isal_zlib.crc32(kind)).to_bytes(4)])
 
 
 def text(kind: bytes, data: bytes) -> bytes:

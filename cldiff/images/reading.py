@@ -1,183 +1,144 @@
-"""Input files: their pages, what their headers promise, and their pixels, upright and in grey or RGB."""
+"""The one way into an image file: its pages, what their headers say, and their pixels."""
 
-import mmap
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
 
+import numpy as np
 import pyvips
 
 from cldiff.errors import CLDiffError
-from cldiff.images import colour, xmp
-from cldiff.images.canvas import FORMATS, Canvas
-from cldiff.images.ifd import Tiff
-from cldiff.images.metadata import Metadata
+from cldiff.images import colour, faults, xmp
+from cldiff.images.canvas import format_of
+from cldiff.images.decoded import FLIPPED, MIRRORED, TRANSPOSED, Decoded, all_samples
+from cldiff.images.decoders.decoder import Decoder, Place
+from cldiff.images.decoders.kinds import identify
+from cldiff.images.faults import Damaged, TooLarge, explain
 from cldiff.images.pixels import Pixels
 
-JPEG_BLOCK = 8
+__all__ = ["FAULTS", "MAX_PIXELS", "Damaged", "Page", "Place", "TooLarge"]
+__all__ += ["explain", "open_pages", "pages", "read_srgb", "verify"]
+
 MAX_PIXELS = 2_000_000_000
-SIGNATURES = {
-    b"\xff\xd8\xff": "jpeg",
-    b"\x89PNG": "png",
-    b"II*\0": "tiff",
-    b"MM\0*": "tiff",
-    b"II+\0": "tiff",
-    b"MM\0+": "tiff",
-    b"RIFF": "webp",
-    b"GIF8": "gif",
-}
-SUBFILE_TYPE, SUB_IFDS = 254, 330
-NOT_A_PAGE = 0b101
-"""The subfile types of a reduced copy and of a mask."""
+MAX_SIDE = 10_000_000
+JPEG_BLOCK = 8
 FAULTS = (CLDiffError, OSError, pyvips.Error)
-
-
-class Damaged(CLDiffError):
-    """The file is cut short or corrupt, so another copy of it may be sound."""
-
-
-class TooLarge(CLDiffError):
-    """The picture has more pixels than the limit."""
-
-
-class Place(NamedTuple):
-    """Where a page is: its number among a TIFF's directories, and that directory's offset."""
-
-    path: Path
-    number: int = 0
-    directory: int | None = None
 
 
 def pages(path: Path) -> list[Place]:
     """The pictures in a file. The levels of a pyramid, thumbnails and masks are not pictures of their own."""
     if path.exists() and not path.is_file():
         raise CLDiffError("it is not a regular file")
-    with path.open("rb") as file:
-        if _kind(file) != "tiff":
-            return [Place(path)]
-        try:
-            tiff = Tiff(file)
-            tags = {offset: tiff.read(offset, {SUBFILE_TYPE, SUB_IFDS}) for offset in tiff.pages()}
-        except EOFError as error:
-            raise Damaged("the file is cut short or damaged") from error
-    places = [Place(path, number, offset) for number, offset in enumerate(tags)]
-    full = [
-        place
-        for place, tag in zip(places, tags.values(), strict=True)
-        if not int(tag.get(SUBFILE_TYPE, 0)) & NOT_A_PAGE
-    ]
-    if not places or (not full and SUB_IFDS in next(iter(tags.values()))):
-        raise CLDiffError("the file holds no finished picture; if it is a camera's raw file, export a TIFF")
-    return full or places[:1]
+    with path.open("rb") as file, faults.on_page(None):
+        places = identify(file).decoder.places(path, file)
+    return [place._replace(page=page) for page, place in enumerate(places, 1)] if len(places) > 1 else places
 
 
 class Page:
-    """Reads only the header, until `pixels` is called."""
+    """Reads only the header, until pixels are asked for. Sizes are those of the upright picture."""
 
     def __init__(self, place: Place) -> None:
         self.place = place
-        with place.path.open("rb") as file, _decoding():
-            self.kind = _kind(file)
-            self.stored = self._open("error")
-            self.metadata = Metadata.read(self.stored, file, place.directory)
-        stored = self.stored
-        self.converted = stored.interpretation in colour.CONVERTED
-        self.turned = self.metadata.orientation in (5, 6, 7, 8)
+        with place.path.open("rb") as file, faults.on_page(place.page):
+            kind = identify(file)
+            self._decoder = stored = kind.decoder(place, file)
+            if min(stored.width, stored.height) < 1:
+                raise faults.damaged("it has no pixels")
+        self.kind, self.suffix = kind.name, kind.suffix
+        self.metadata, self.profile = stored.metadata, stored.profile
+        self.turned = self.metadata.orientation in TRANSPOSED
         self.width, self.height = (stored.height, stored.width) if self.turned else (stored.width, stored.height)
-        self.bands = stored.bands - (stored.interpretation == "cmyk")
-        self.format = "ushort" if stored.interpretation == "labs" else stored.format
-        self.profile = colour.field(stored, colour.PROFILE)
-        if self.converted:
+        conversion = colour.Conversion(stored.space, np.dtype(stored.dtype), stored.profile)
+        self.bands, self.format = conversion.colours + stored.alpha, format_of(conversion.dtype)
+        if stored.space in ("cmyk", "lab"):
             self.metadata.forget_colour_space()
 
     @property
     def resolution(self) -> tuple[float, float]:
-        """Pixels a millimetre, across and down. Where a file says nothing, libvips says 1 and viewers 72 dpi."""
-        stored = (self.kind == "webp" and self.metadata.resolution) or (self.stored.xres, self.stored.yres)
-        x, y = (value if value != 1 and value > 0 else 72 / 25.4 for value in stored)
+        """Pixels a millimetre, across and down. Where a file says nothing, viewers take 72 dpi."""
+        x, y = self._decoder.resolution or self.metadata.resolution or (72 / 25.4, 72 / 25.4)
         return (y, x) if self.turned else (x, y)
 
     @property
     def lead(self) -> tuple[int, int]:
         """Columns and rows added at the left and top, so that a turned JPEG's blocks still start at the origin."""
         orientation = self.metadata.orientation if self.kind == "jpeg" else 1
-        left = -self.width % JPEG_BLOCK if orientation in (2, 3, 6, 7) else 0
-        top = -self.height % JPEG_BLOCK if orientation in (3, 4, 7, 8) else 0
+        left = -self.width % JPEG_BLOCK if orientation in MIRRORED else 0
+        top = -self.height % JPEG_BLOCK if orientation in FLIPPED else 0
         return left, top
-
-    @property
-    def suffix(self) -> str:
-        """The extension that the content calls for."""
-        return {"jpeg": ".jpg", "tiff": ".tif"}.get(self.kind, f".{self.kind}")
 
     @property
     def is_result(self) -> bool:
         """Whether CLDiff made it, by the record in its XMP."""
         return bool(xmp.read_record(self.metadata.xmp))
 
+    @property
+    def remarks(self) -> list[str]:
+        """What a result will lack."""
+        unusable = self.profile and not colour.fits(self.profile, self._decoder.space) and self._decoder.space != "lab"
+        remarks = {
+            "its ICC profile is damaged or does not fit its channels, and was left off": unusable,
+            "its extended XMP, the part beyond JPEG's 64 kB, was left off": b"HasExtendedXMP" in self.metadata.xmp,
+            "its channels that are neither colour nor transparency were left off": self._decoder.spare_channels,
+        }
+        return [remark for remark, applies in remarks.items() if applies]
+
     def check(self, max_pixels: float = MAX_PIXELS) -> None:
-        if self.width * self.height > max_pixels:
-            raise TooLarge(f"{self.width:,} x {self.height:,} px is over the limit of {max_pixels:,.0f} pixels")
-        if self.metadata.frames > 1:
-            raise CLDiffError(f"it is an animation of {self.metadata.frames} frames; save them as separate files")
-        if self.format not in FORMATS:
-            raise CLDiffError(f"its samples are of type {self.format}; save it with 8 or 16 unsigned bits")
-        if self.bands > 4:
-            raise CLDiffError(f"it has {self.stored.bands} channels; keep only the colour and one alpha channel")
+        size = f"{self.width:,} x {self.height:,} px"
+        with faults.on_page(self.place.page):
+            if self.width * self.height > max_pixels:
+                raise TooLarge(f"{size} is over the limit of {max_pixels:,.0f} pixels")
+            if max(self.width, self.height) > MAX_SIDE:
+                raise CLDiffError(f"{size} is over the limit of {MAX_SIDE:,} a side")
+            if self.metadata.frames > 1:
+                raise CLDiffError(f"it is an animation of {self.metadata.frames} frames; save them as separate files")
+
+    def verify(self) -> None:
+        """Decode every pixel, and keep none."""
+        deque(all_samples(self._decoder), maxlen=0)
 
     @contextmanager
-    def pixels(self, folder: Path | None = None, *, lazy: bool = False) -> Iterator[tuple[Canvas, bytes]]:
-        """Decode all of it, so that damage shows before the network starts. Also gives the pixels' ICC profile."""
-        with ExitStack() as stack:
-            with _decoding():
-                canvas = self._decode(lambda image: stack.enter_context(Canvas.of(image, folder)))
-            with canvas.image() as image:
-                if self.converted:
-                    image = image.copy(interpretation=self.stored.interpretation).cast(self.stored.format)
-                image = colour.to_rgb(colour.with_profile(image, self.profile))
-                profile = colour.field(image, colour.PROFILE)
-                if self.converted or 2 <= self.metadata.orientation <= 8:
-                    canvas = stack.enter_context(Canvas.of(self._upright(image), folder))
-            del image
-            yield canvas, profile
+    def pixels(self, folder: Path | None = None, *, lazy: bool = False) -> Iterator[tuple[Decoded, bytes]]:
+        """Upright grey or RGB after the `lead`, and its ICC profile. It is decoded to a nameless file in `folder`.
+
+        All of it is decoded first, so that damage shows at once. If `lazy`, each part is decoded when it is read.
+        """
+        with Decoded(self._decoder, self._conversion, self.metadata.orientation, self.lead, folder) as decoded:
+            if not lazy:
+                decoded.decode_all()
+            yield decoded, self._conversion.profile
 
     @contextmanager
     def srgb(self, folder: Path | None = None) -> Iterator[pyvips.Image]:
         """Upright 8-bit sRGB on white, to crop and resize in any order. All of it is decoded first, to disk."""
-        with self.pixels(folder) as (canvas, profile), canvas.image() as image:
-            yield colour.on_white(colour.with_profile(image.crop(*self.lead, self.width, self.height), profile))
+        with self._image(self._decoder, folder) as image:
+            yield colour.on_white(image)
 
     def thumbnail(self, width: int, height: int) -> Pixels:
-        """The whole picture at exactly this size, in sRGB."""
-        with self.srgb() as image:
-            return image.resize(width / self.width, vscale=height / self.height).numpy()
+        """The whole picture at exactly this size, in sRGB, from the smallest stored version that is large enough."""
+        across, down = (height, width) if self.turned else (width, height)
+        with faults.on_page(self.place.page):
+            enough = [
+                each for each in self._decoder.reductions() if each.width >= 2 * across and each.height >= 2 * down
+            ]
+        with self._image(min([self._decoder, *enough], key=lambda each: each.width), None) as image:
+            image = colour.on_white(image) if image.hasalpha() else image
+            return colour.on_white(image.resize(width / image.width, vscale=height / image.height)).numpy()
 
-    def _open(self, fail_on: str) -> pyvips.Image:
-        options = {"png": {"unlimited": 1}, "tiff": {"unlimited": 1, "page": self.place.number}}.get(self.kind, {})
-        with self.place.path.open("rb") as file:  # By descriptor, since libvips reads options out of a name's brackets.
-            source = pyvips.Source.new_from_descriptor(file.fileno())
-        load = getattr(pyvips.Image, f"{self.kind}load_source")
-        return load(source, access="sequential", fail_on=fail_on, **options)
+    @contextmanager
+    def _image(self, decoder: Decoder, folder: Path | None) -> Iterator[pyvips.Image]:
+        with Decoded(decoder, self._conversion, self.metadata.orientation, (0, 0), folder) as decoded:  # noqa: SIM117
+            with decoded.image() as image:
+                yield colour.with_profile(image, self._conversion.profile)
 
-    def _decode(self, store: Callable[[pyvips.Image], Canvas]) -> Canvas:
-        """libjpeg only warns of lost data, and paints it grey. It also warns of harmless oddities, which may pass."""
-        if self.kind == "jpeg":
-            if _ends_in_zeros(self.place.path):
-                raise Damaged("the file is cut short or damaged (it ends in zeros, like an unfinished copy)")
-            try:
-                return store(self._open("warning"))
-            except pyvips.Error as error:
-                if "Corrupt JPEG data" in error.detail and "extraneous bytes" not in error.detail:
-                    raise
-        stored = self._open("error")
-        return store(stored.cast("float") if stored.interpretation == "labs" else stored)
-
-    def _upright(self, image: pyvips.Image) -> pyvips.Image:
-        image = image.copy()
-        image.set_type(pyvips.GValue.gint_type, "orientation", self.metadata.orientation)
-        left, top = self.lead
-        return image.autorot().embed(left, top, self.width + left, self.height + top, extend="copy")
+    @cached_property
+    def _conversion(self) -> colour.Conversion:
+        stored = self._decoder
+        untagged = stored.space == "cmyk" and not colour.fits(stored.profile, "cmyk")
+        arithmetic = untagged and colour.is_arithmetic(all_samples(stored))
+        return colour.Conversion(stored.space, np.dtype(stored.dtype), stored.profile, arithmetic)
 
 
 def open_pages(path: Path, max_pixels: float = MAX_PIXELS) -> list[Page]:
@@ -192,8 +153,7 @@ def verify(path: Path, max_pixels: float = MAX_PIXELS) -> list[Page]:
     """As `open_pages`, and every pixel is decoded."""
     found = open_pages(path, max_pixels)
     for page in found:
-        with page.pixels():
-            pass
+        page.verify()
     return found
 
 
@@ -201,38 +161,3 @@ def read_srgb(path: Path, max_pixels: float = MAX_PIXELS) -> Pixels:
     """A file's first picture, whole in memory."""
     with open_pages(path, max_pixels)[0].srgb() as image:
         return image.numpy()
-
-
-def explain(error: pyvips.Error) -> str:
-    """The system's complaint or else the first of libvips's, without the name of the function."""
-    lines = str(error.detail or error.message).strip().splitlines()
-    return next((line for line in lines if line.startswith("system error")), lines[0]).split(": ", 1)[-1]
-
-
-def _kind(file: BinaryIO) -> str:
-    start = file.read(12)
-    for signature, kind in SIGNATURES.items():
-        if start.startswith(signature) and (kind != "webp" or start.endswith(b"WEBP")):
-            return kind
-    raise CLDiffError("it is not a JPEG, PNG, TIFF, WebP or GIF image" if start else "the file is empty")
-
-
-def _ends_in_zeros(jpeg: Path) -> bool:
-    """Zeros in the place of the last scan's end decode without a warning."""
-    with jpeg.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        return not any(data[-256:]) and data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda")
-
-
-@contextmanager
-def _decoding() -> Iterator[None]:
-    pyvips.vips_lib.vips_error_clear()  # Of complaints about earlier files.
-    try:
-        yield
-    except UnicodeDecodeError as error:  # pyvips cannot read a complaint that quotes the file's bytes.
-        raise Damaged("the file is damaged") from error
-    except pyvips.Error as error:
-        if "write error" in str(error):
-            raise
-        if "labq" in str(error):
-            raise CLDiffError("8-bit Lab cannot be read; save it as RGB, or as 16-bit Lab") from error
-        raise Damaged(f"the file is cut short or damaged ({explain(error)})") from error

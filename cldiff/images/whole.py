@@ -4,7 +4,7 @@ import io
 from pathlib import Path
 
 from cldiff.images import png
-from cldiff.images.ifd import Tiff
+from cldiff.images.ifd import Tag, Tiff
 
 
 def is_whole(path: Path) -> bool:
@@ -12,15 +12,16 @@ def is_whole(path: Path) -> bool:
     try:
         with path.open("rb") as file:
             start, size = file.read(8), file.seek(0, io.SEEK_END)
-            file.seek(max(size - 12, 0))
+            file.seek(max(size - 28, 0))
             end = file.read()
-            if start.startswith(b"\x89PNG"):
-                return end == png.chunk(b"IEND", b"")
+            if start == png.SIGNATURE:
+                return end.endswith(png.END)
             if start.startswith(b"\xff\xd8"):
                 return end.endswith(b"\xff\xd9")
-            if start.startswith(b"RIFF"):  # It ends with the EXIF's directory.
+            if start.startswith(b"RIFF"):  # It ends with the EXIF's directory, as a TIFF does with its own.
                 return int.from_bytes(start[4:], "little") + 8 <= size and any(end)
-            tiff = Tiff(file)  # The first page's directory is written last.
-            return all([256 in tiff.read(offset, {256}) for offset in tiff.pages()] or [False])
+            tiff = Tiff(file, strict=True)
+            whole = [tiff.holds_data(tiff.read(offset, set(Tag))) for offset in tiff.pages()]
+            return bool(whole) and all(whole) and any(end)
     except (OSError, EOFError):
         return False

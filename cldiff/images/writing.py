@@ -1,7 +1,5 @@
 """Output formats: what each can hold, and saving with the metadata that libvips leaves out."""
 
-import tempfile
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -9,11 +7,12 @@ from typing import Any, BinaryIO
 import pyvips
 
 from cldiff.errors import CLDiffError
-from cldiff.files import atomic, read_json, write_json
-from cldiff.images import colour, png
-from cldiff.images.canvas import FORMATS, pull
+from cldiff.files import atomic
+from cldiff.images import colour, lossless, png
+from cldiff.images.canvas import FORMATS, Report, pull, raw_size
 from cldiff.images.ifd import Tiff
 from cldiff.images.metadata import Metadata
+from cldiff.images.reading import MAX_SIDE as MAX_ANY_SIDE
 from cldiff.images.reading import Page
 from cldiff.images.xmp import renew
 
@@ -26,24 +25,20 @@ SUFFIXES = {
     "iiif": (".iiif",),
 }
 MAX_SIDE = {"jpeg": 65_500, "webp": 16_383, "png": 1_000_000}
-MAX_ANY_SIDE = 10_000_000
 JPEG_SEGMENT = 62_000
 """The most metadata of one kind, leaving room in its 64 kB for the record."""
 QUALITY = 95
 EFFORT = 2
-"""Of deflate. Level 6 saves a few percent, and takes as long as the network."""
-IIIF_METADATA = "metadata.xmp"
+"""Of a pyramid's deflate. Level 6 saves a few percent, and takes as long as the network."""
 
 
 @dataclass(frozen=True)
 class Encoding:
     format: str
     quality: int | None = None
-    address: str = ""
-    """Where IIIF tiles will be published."""
 
     def __str__(self) -> str:
-        return " ".join(str(part) for part in (self.format, self.quality, self.address) if part)
+        return " ".join(str(part) for part in (self.format, self.quality) if part)
 
     @property
     def uses_jpeg(self) -> bool:
@@ -60,46 +55,32 @@ class Encoding:
         holds = {"png": ("uchar", "ushort"), "webp": ("uchar",)}.get(self.format, FORMATS)
         if page.format not in holds and not self.quality:
             raise CLDiffError(f"{self.format} cannot hold its {FORMATS[page.format]} samples; write a TIFF")
-        blocks = (renew(metadata.xmp, {}), metadata.iptc, metadata.exif_block(page.stored))
+        blocks = (renew(metadata.xmp, {}), metadata.iptc, metadata.exif_block(pyvips.Image.black(1, 1)))
         if self.format == "jpeg" and max(map(len, blocks)) > JPEG_SEGMENT:
             raise CLDiffError("its metadata is more than jpeg holds, 62 kB of each kind; write a TIFF or a PNG")
         if self.format != "png" and not page.profile and metadata.has_own_gamma:
             raise CLDiffError(f"its colours depend on a PNG gamma chunk, which {self.format} cannot hold; write a PNG")
 
     def save(
-        self,
-        image: pyvips.Image,
-        metadata: Metadata,
-        xmp: bytes,
-        path: Path,
-        report: Callable[[float], None] | None = None,
+        self, image: pyvips.Image, metadata: Metadata, xmp: bytes, path: Path, report: Report = lambda _: None
     ) -> None:
-        """`report` gets the share done, and may raise to cancel."""
-        if report:
-            pull(image, lambda pixels: self.save(pixels, metadata, xmp, path), report)
-            return
+        """As one file, so in any format but IIIF. The resolution and the profile are the image's."""
         if self.uses_jpeg or self.quality:
             image = colour.to_8_bits(image)
         if self.uses_jpeg and image.hasalpha():
             image = image[:-1]
-        if self.format == "iiif":
-            self._iiif(colour.to_srgb(image), xmp, path)
-            return
         if self.format == "webp" and image.bands < 3:
             image = colour.to_srgb(image)  # WebP has no grey, so a grey profile would not apply.
         image = image.copy()
         image.set_type(pyvips.GValue.blob_type, "xmp-data", xmp)
-        save = {"png": self._png, "jpeg": self._jpeg, "webp": self._webp}.get(self.format, self._tiff)
         with atomic(path) as partial, partial.open("w+b") as file:
-            save(image, metadata, file)
-
-    def _png(self, image: pyvips.Image, metadata: Metadata, file: BinaryIO) -> None:
-        left_out = (b"sRGB",) if colour.field(image, colour.PROFILE) else ()
-        extra = b"".join(png.chunk(kind, data) for kind, data in metadata.png_chunks if kind not in left_out)
-        extra += png.chunk(b"eXIf", metadata.exif_block(image))
-        extra += png.chunk(b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + colour.field(image, "xmp-data"))
-        extra += png.raw_profile("iptc", metadata.photoshop_block()) if metadata.iptc else b""
-        _spliced(image.pngsave_target, file, png.HEADER, extra, compression=EFFORT, filter="up", keep="icc")
+            if self.format == "png":
+                lossless.write_png(image, _png_chunks(image, metadata), file, report)
+            elif self.format == "tiff":
+                lossless.write_tiff(image, metadata.exif_for(image, with_iptc=True), file, report, big=_is_big(image))
+            else:
+                save = {"jpeg": self._jpeg, "webp": self._webp, "pyramid": self._pyramid}[self.format]
+                pull(image, lambda pixels: save(pixels, metadata, file), report)
 
     def _jpeg(self, image: pyvips.Image, metadata: Metadata, file: BinaryIO) -> None:
         dpi = b"".join(min(max(round(25.4 * per_mm), 1), 65535).to_bytes(2) for per_mm in (image.xres, image.yres))
@@ -107,7 +88,11 @@ class Encoding:
         if metadata.iptc:
             segments[b"\xff\xed"] = b"Photoshop 3.0\0" + metadata.photoshop_block()
         extra = b"".join(marker + (len(data) + 2).to_bytes(2) + data for marker, data in segments.items())
-        _spliced(image.jpegsave_target, file, 2, extra, Q=self.quality or QUALITY, keep="icc,xmp")
+        file.seek(len(extra))  # The encoder starts that much further on, so no pixel has to be moved.
+        image.jpegsave_target(_target(file), Q=self.quality or QUALITY, keep="icc,xmp")
+        file.seek(0, 2)
+        file.seek(0)
+        file.write(b"\xff\xd8" + extra)
 
     def _webp(self, image: pyvips.Image, metadata: Metadata, file: BinaryIO) -> None:
         options = {"Q": self.quality} if self.quality else {"lossless": True, "exact": True, "effort": 0, "Q": 0}
@@ -121,44 +106,29 @@ class Encoding:
         file.seek(0)
         file.write(header)
 
-    def _tiff(self, image: pyvips.Image, metadata: Metadata, file: BinaryIO) -> None:
-        options: dict[str, Any] = {"tile_height": 16}  # Rows a strip.
-        if self.format == "pyramid":
-            options = {"pyramid": True, "tile": True, "tile_width": 256, "tile_height": 256}
+    def _pyramid(self, image: pyvips.Image, metadata: Metadata, file: BinaryIO) -> None:
+        options: dict[str, Any] = {"pyramid": True, "tile": True, "tile_width": 256, "tile_height": 256}
         if self.quality:
             options |= {"compression": "jpeg", "Q": self.quality}
         else:
             predictor = "none" if image.format == "float" else "horizontal"
             options |= {"compression": "deflate", "level": EFFORT, "predictor": predictor}
-        big = 1.5 * raw_size(image.width * image.height, image.bands, image.format) > 2**32
-        image.tiffsave_target(_target(file), bigtiff=big, resunit="inch", keep="icc,xmp", **options)
+        image.tiffsave_target(_target(file), bigtiff=_is_big(image), resunit="inch", keep="icc,xmp", **options)
         Tiff(file).add(metadata.exif_for(image, with_iptc=True))
 
-    def _iiif(self, image: pyvips.Image, xmp: bytes, path: Path) -> None:
-        with tempfile.TemporaryDirectory(".partial", ".", path.parent) as staging:
-            new = Path(staging, "new")
-            image.dzsave(bytes(new), layout="iiif3", tile_size=512, Q=self.quality or QUALITY, keep="none")
-            write_json(new / "info.json", read_json(new / "info.json") | {"id": self.address})
-            (new / IIIF_METADATA).write_bytes(xmp)
-            if path.exists():
-                path.rename(Path(staging, "old"))
-            new.rename(path)
+
+def _png_chunks(image: pyvips.Image, metadata: Metadata) -> bytes:
+    left_out = (b"sRGB",) if colour.field(image, colour.PROFILE) else ()
+    chunks = b"".join(png.chunk(kind, data) for kind, data in metadata.png_chunks if kind not in left_out)
+    chunks += png.chunk(b"eXIf", metadata.exif_block(image))
+    chunks += png.chunk(b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + colour.field(image, "xmp-data"))
+    return chunks + (png.raw_profile("iptc", metadata.photoshop_block()) if metadata.iptc else b"")
 
 
-def raw_size(pixels: int, bands: int, format: str) -> int:
-    return pixels * bands * {"uchar": 1, "ushort": 2, "float": 4}[format]
+def _is_big(image: pyvips.Image) -> bool:
+    """Whether a TIFF could pass 4 GB."""
+    return bool(1.5 * raw_size(image.width * image.height, image.bands, image.format) > 2**32)
 
 
 def _target(file: BinaryIO) -> pyvips.Target:
     return pyvips.Target.new_to_descriptor(file.fileno())
-
-
-def _spliced(save: Any, file: BinaryIO, header: int, extra: bytes, **options: object) -> None:
-    """Put `extra` after the first `header` bytes. The encoder starts that much further on, so no pixel is moved."""
-    file.seek(len(extra))
-    save(_target(file), **options)
-    file.seek(0, 2)
-    file.seek(len(extra))
-    start = file.read(header)
-    file.seek(0)
-    file.write(start + extra)

@@ -157,7 +157,7 @@ def test_lab_keeps_colours_beyond_srgb(tmp_path):
     assert result.format == "ushort"
     assert result.icc_import(embedded=True).dE76(wide.zoom(2, 2)).max() < 0.2
     wide.colourspace("labq").tiffsave(tmp_path / "a.tif", keep="none")
-    assert "save it" in refused(tmp_path / "a.tif", "c.tif")
+    assert vips(made(tmp_path / "a.tif", "c.tif")).icc_import(embedded=True).dE76(wide.zoom(2, 2)).max() < 1.5
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""A module a format. Each reads a header at once, and pixels by window."""
