@@ -20,7 +20,7 @@ FILE_HEADER, V5_HEADER = 14, 124
 class Bmp(Decoder):
     def _read_header(self, file: BinaryIO) -> None:
         image = _open(file)
-        self.width, self.height, self.block, self.metadata = *image.size, (1, image.width), Metadata()
+        (self.width, self.height), self.block, self.metadata = image.size, (1, image.width), Metadata()
         self.space, self.alpha = "grey" if image.mode in ("1", "L") else "rgb", image.mode == "RGBA"
         across, down = image.info.get("dpi", (0, 0))
         self.resolution = (across / 25.4, down / 25.4) if across and down else None

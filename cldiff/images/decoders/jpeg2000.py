@@ -100,7 +100,7 @@ class Jpeg2000(Decoder):
 
     @contextmanager
     def open(self) -> Iterator[Read]:
-        options = {} if self.level is None else {"overview_level": self.level}
+        options: dict[str, Any] = {} if self.level is None else {"overview_level": self.level}
         with gdal.dataset(self.place.path, "JP2OpenJPEG", **options, **{"1BIT_ALPHA_PROMOTION": "NO"}) as opened:
             yield lambda rows, columns: self._interpret(gdal.window(opened, self.channels, rows, columns))
 

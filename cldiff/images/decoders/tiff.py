@@ -191,7 +191,7 @@ def _check_deflate(file: BinaryIO, offset: int, length: int, limit: int) -> None
     """libtiff stops when it has enough bytes, short of the checksum, so it misses damage that makes a stream longer."""
     stream, made = isal_zlib.decompressobj(), 0
     file.seek(offset)
-    with faults.complaints(isal_zlib.error):
+    with faults.complaints(isal_zlib.error):  # type: ignore[arg-type]
         while not stream.eof and made <= limit and (data := file.read(min(length or STEP, STEP))):
             made += len(stream.decompress(data))
     if not stream.eof:
