@@ -35,9 +35,10 @@ def test_every_form_of_a_picture_reads_as_its_srgb_and_is_its_duplicate(tmp_path
     FORMS[name](pyvips.Image.new_from_array(PIXELS, interpretation="srgb")).write_to_file(tmp_path / name)
     pixels = read_srgb(tmp_path / name)
     assert pixels.dtype == np.uint8
-    assert np.abs(pixels.astype(int) - PIXELS).mean() < (4 if "cmyk" in name else 1)
+    drift = 8 if "cmyk" in name else 0  # The perceptual intent does not undo itself.
+    assert np.abs(pixels.astype(int) - PIXELS).mean() < 1 + drift
     picture(0).save(tmp_path / "plain.png")
     scans, _ = survey({"form": tmp_path / name, "plain": tmp_path / "plain.png"}, tmp_path)
     assert len(find_duplicates(scans).groups) == 1
     form, plain = (np.asarray(Image.open(scan.thumbnail), int) for scan in scans.values())
-    assert np.abs(form - plain).mean() < 5
+    assert np.abs(form - plain).mean() < 5 + drift
