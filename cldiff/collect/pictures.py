@@ -11,7 +11,7 @@ from cldiff.collect.records import BadCopy, Failed, OverLimit, Unusable
 from cldiff.collect.settings import CollectSettings
 from cldiff.errors import CLDiffError
 from cldiff.files import atomic, sha256
-from cldiff.images import reading
+from cldiff.images import faults, reading
 
 pyvips.cache_set_max(0)  # Each file is read once, so the cache would only hold memory and descriptors.
 
@@ -40,13 +40,13 @@ def store(path: Path, out: Path, settings: CollectSettings) -> str:
 def _reading() -> Iterator[None]:
     try:
         yield
-    except reading.TooLarge as error:
+    except faults.TooLarge as error:
         raise OverLimit(f"{error} (collect.max_megapixels)") from None
-    except reading.Damaged as error:
+    except faults.Damaged as error:
         raise BadCopy(str(error)) from None
     except CLDiffError as error:
         raise Unusable(str(error)) from None
     except OSError as error:
         raise Unusable(f"cannot be read: {error.strerror}") from None
     except pyvips.Error as error:  # A fault of this machine, such as a full disk.
-        raise Failed(reading.explain(error)) from None
+        raise Failed(faults.explain(error)) from None
