@@ -127,9 +127,11 @@ def test_serve_retrains_only_on_change_keeps_others_out_and_stops_on_ctrl_c(work
     failure = outcome(api, submit(workspace))
     assert failure["type"] == "FAILED" and "train.optimizer" in failure["message"]
 
-    started = family(served)
-    listening = [link.laddr.ip for each in started for link in each.net_connections() if link.status == "LISTEN"]
-    assert set(listening) == {"127.0.0.1"}
+    started, listening = family(served), set()
+    for process in started:
+        with suppress(psutil.NoSuchProcess):  # the last run's process may be ending
+            listening |= {link.laddr.ip for link in process.net_connections() if link.status == "LISTEN"}
+    assert listening == {"127.0.0.1"}
     served.send_signal(signal.SIGINT)
     assert served.wait() == 0
     until(lambda: not alive(started))
@@ -159,7 +161,7 @@ def test_a_cancelled_or_killed_run_ends_everywhere_and_a_paused_schedule_stays_o
         submit(workspace)
         until(lambda: trainings() == ["FINISHED", "RUNNING"], pause=0.5)
         requests.post(f"{api}/deployments/{deployment}/pause_deployment", timeout=60).raise_for_status()
-        started = [each for each in family(served) if each.name() != "sh"]
+        started = family(served)
         for process in started:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
