@@ -34,7 +34,7 @@ def fault(settings):
             {"variants": {"plain": {"network": {"atention": "none"}}}},
             "variants.plain.network.atention: no such setting; did you mean attention?",
         ),
-        ({"variants": {"plain": {"network": {"attention": "off"}}}}, "variants.plain.network.attention: must be"),
+        ({"variants": {"plain": {"network": {"attention": "off"}}}}, "variants.plain.network: attention must be"),
         ({"train": {"start_from": "shipped"}}, "variants.no-attention.network.attention would have no effect, because"),
         ({"variants": {"plain": 3}}, "variants.plain: must be a mapping"),
         (

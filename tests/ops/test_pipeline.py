@@ -15,6 +15,7 @@ from tests.ops.workspaces import ROOT, TRAIN, WEIGHTS, free_port, ran
 
 def test_it_ends_with_scores_in_mlflow_and_says_where(built):
     assert ran(built.output)[-2:] == ["publish", "summary"]
+    assert (built / "data/report/answer.txt").read_text().strip() in built.output.split("Running stage")[-1]
     assert "cldiff serve" in built.output and "index.html" in built.output and "synthetic" in built.output
     for method in ("cldiff-x4", "bicubic-x4"):
         (run,) = built.runs(method)
