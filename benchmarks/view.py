@@ -47,7 +47,7 @@ def until_sharp(page: Page, action: Callable[[], object]) -> float:
 
 def time_moves(page: Page, count: int) -> None:
     places = iter([(x / 30, y / 6) for x in range(1, 30) for y in (1, 3, 5)])
-    far_apart = iter([(x / 16, 0.5) for x in range(15, 8, -1)])
+    far_apart = iter([(x / 16, 0.5) for x in (13, 12, 11)])
     print("| Move, at x4 | Median, s | Slowest, s |\n|---|---:|---:|")
 
     def row(name: str, key: str, move: Callable[[], object], count: int = count) -> None:
@@ -78,7 +78,7 @@ def browse(page: Page, viewer: psutil.Process, count: int) -> None:
         page.keyboard.type(chance.choice("rrtu") + chance.choice("111+"))
         jump(page, chance.random(), chance.random())
         page.wait_for_timeout(chance.uniform(200, 1200))
-        if move % (count // 4) == 0:
+        if move % max(count // 4, 1) == 0:
             print(f"| {move} | {viewer.memory_info().rss / 1e6:,.0f} |", flush=True)
 
 
@@ -87,14 +87,15 @@ def main() -> None:
     parser.add_argument("--moves", type=int, default=10, choices=range(1, 15), metavar="N", help="timed, of each kind")
     parser.add_argument("--browse", type=int, default=120, metavar="N", help="further moves, for memory")
     parser.add_argument("--image", type=Path, help="repeated to make the scan; default: synthetic grain")
+    parser.add_argument("--model", default="shipped", help="bicubic shows the cost of everything but the network")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         make_scroll(scroll := Path(scratch, "scroll.tif"), 12_000, 1000, options.image)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": STAGE[0] + 320, "height": STAGE[1] + 124})
-        start = time.perf_counter()
-        with subprocess.Popen([*COMMAND, "view", scroll, "--no-browser"], stdout=subprocess.PIPE, text=True) as viewer:
+        start, command = time.perf_counter(), [*COMMAND, "view", scroll, "--no-browser", "--model", options.model]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as viewer:
             try:
                 assert viewer.stdout
                 page.goto(next(word for word in viewer.stdout.readline().split() if word.startswith("http")))

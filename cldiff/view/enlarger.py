@@ -48,7 +48,7 @@ class Enlarger:
             "scale": upscaler.scale,
             "texture": upscaler.resolve(None, 0)[0],
             "uncertainty": self.has_uncertainty,
-            "legend": uncertainty.overlay(np.linspace(0, 3 / uncertainty.STEPS, 25)[None])[0].tolist(),
+            "legend": uncertainty.overlay(np.linspace(0, max(uncertainty.TINTS) / 255, 25)[None])[0].tolist(),
             "invented": [record.invented(upscaler.invents(texture), packet) for texture in (0, 1)],
         }
 

@@ -31,7 +31,9 @@ def npm(tmp_path_factory):
         folder = tmp_path_factory.getbasetemp() / package
         if not folder.exists():
             folder.mkdir()
-            subprocess.run(["npm", "pack", "--silent", package], cwd=folder, check=True, timeout=300)
+            subprocess.run(
+                ["npm", "pack", "--silent", package], cwd=folder, check=True, stdout=subprocess.DEVNULL, timeout=300
+            )
         with tarfile.open(next(folder.glob("*.tgz"))) as archive:
             (folder / "file.js").write_bytes(archive.extractfile(f"package/{name}").read())
         return folder / "file.js"

@@ -29,7 +29,7 @@ class Saving {
       if (["by", "unit"].includes(target.name)) this.#suggest(stage.whole);
       this.refresh();
     };
-    $("#save").onclick = () => this.#follow(ask(`${current().path}/save`, this.#query(), { method: "POST" }));
+    $("#save").onclick = () => this.#follow(ask(`${current().path}/save`, this.#query(), { method: "POST" }), true);
     $("#cancel").onclick = async () => {
       $("#cancel").disabled = true;
       await ask("save", {}, { method: "DELETE" }).catch(() => {}); // The next look at the progress tells what happened.
@@ -79,9 +79,8 @@ class Saving {
   }
 
   // A save goes on when the page is reloaded, so this is also called at the start.
-  async #follow(first) {
+  async #follow(first, watched = false) {
     const line = $("#outcome p"), list = $("#outcome ul"), item = () => list.appendChild(document.createElement("li"));
-    let watched = false;
     list.replaceChildren();
     line.classList.remove("refused");
     try {

@@ -13,7 +13,10 @@ const pieces = new Pieces(stage, {
     $("#hint").hidden = !far;
     say($("#right"), far ? "far" : busy ? "enlarging" : settings.show.value);
   },
-  onError: (error) => warn("not_enlarged", {}, error),
+  onError(error) {
+    say($("#right"), "original");
+    warn("not_enlarged", {}, error);
+  },
 });
 
 // From far off, the screen has too few pixels to tell the result from the original, so only the original is shown.
@@ -35,7 +38,7 @@ map.on("move zoomanim divide", () => {
   clearTimeout(pause);
   pause = setTimeout(look, 100);
 });
-$("#hint").onclick = () => map.setZoom(stage.fullZoom);
+$("#hint").onclick = () => $("#zoom-full").click();
 
 function follow() {
   const { scale, texture } = shown();
@@ -52,7 +55,7 @@ function follow() {
 function rescale(scale) {
   const wasNear = layers().length;
   stage.rescale(clamp(scale || stage.scale, 1, 16));
-  if (wasNear && !layers().length) stage.go(stage.view.centre, stage.fullZoom);
+  stage.whenStill(() => wasNear && !layers().length && stage.go(stage.view.centre, stage.fullZoom));
 }
 
 $("#settings").onchange = ({ target }) => {
@@ -144,7 +147,7 @@ function showOriginal(page) {
 }
 saving.fields.format.onchange = () => (saving.formatChosen = true);
 
-async function receive(dropped) {
+async function receive(dropped, folders = []) {
   let first = null;
   $("#alert").hidden = true;
   for (const file of dropped) {
@@ -153,6 +156,7 @@ async function receive(dropped) {
       first ??= files.length - 1;
     } catch (error) {
       warn("not_opened", { name: file.name }, error);
+      if (folders.includes(file.name)) say($("#alert p"), "folder");
     }
   }
   if (first !== null) open(first);
@@ -163,7 +167,9 @@ $("#chooser").onchange = ({ target }) => receive([...target.files]).then(() => (
 ondragover = ondragleave = ondrop = (event) => {
   event.preventDefault();
   document.body.classList.toggle("dragging", event.type === "dragover");
-  if (event.type === "drop") receive([...event.dataTransfer.files]);
+  if (event.type !== "drop") return;
+  const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry());
+  receive([...event.dataTransfer.files], entries.filter((entry) => entry?.isDirectory).map((entry) => entry.name));
 };
 $("#file").onchange = () => open(+$("#file").value);
 $("#page").onchange = () => open(+$("#file").value, +$("#page").value);

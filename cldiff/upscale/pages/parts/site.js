@@ -2,7 +2,7 @@
 const here = new URL(".", location).href.slice(0, -1);
 say($("#size"), "size", info);
 say($("#other-address"), "other_address", { address: info.id });
-$("#other-address").hidden = decodeURI(here) === decodeURI(info.id);
+$("#other-address").hidden = unescape(here) === unescape(info.id);
 
 if (window.OpenSeadragon) {
   const viewer = OpenSeadragon({

@@ -25,6 +25,7 @@ class Stage {
   whole = new Box(0, 0, 1, 1);
   scale = 1;
   share = 0.5; // Of the stage, left of the divider.
+  #zooming = false;
   map = L.map("map", {
     crs: L.CRS.Simple, center: [0, 0], zoom: 0, zoomSnap: 0, wheelPxPerZoomLevel: 30, maxBoundsViscosity: 1,
     zoomControl: false, attributionControl: false, keyboard: false, trackResize: false, bounceAtZoomLimits: false,
@@ -35,6 +36,7 @@ class Stage {
     map.createPane("backdrop").style.zIndex = 100;
     map.createPane("result").style.zIndex = 300;
     map.on("move zoom viewreset", () => this.#draw());
+    map.on("zoomanim zoomend", ({ type }) => (this.#zooming = type === "zoomanim"));
     new ResizeObserver(() => {
       map.invalidateSize();
       this.#limit();
@@ -50,9 +52,9 @@ class Stage {
       this.go([x * this.whole.width, y * this.whole.height], map.getZoom());
     });
     $("#divided").onchange = () => this.divide(this.share);
-    $("#zoom-in").onclick = () => this.#step(1);
-    $("#zoom-out").onclick = () => this.#step(-1);
-    $("#zoom-full").onclick = () => map.setZoom(this.fullZoom);
+    $("#zoom-in").onclick = () => this.whenStill(() => this.#step(1));
+    $("#zoom-out").onclick = () => this.whenStill(() => this.#step(-1));
+    $("#zoom-full").onclick = () => this.whenStill(() => map.setZoom(this.fullZoom));
     $("#zoom-whole").onclick = () => this.go(this.whole.centre, this.#wholeZoom);
     this.#bindKeys();
   }
@@ -103,7 +105,13 @@ class Stage {
   }
 
   go([x, y], zoom) {
-    this.map.setView([-y, x], zoom, { animate: false });
+    this.whenStill(() => this.map.setView([-y, x], zoom, { animate: false }));
+  }
+
+  // Leaflet ignores a new view while it is zooming.
+  whenStill(action) {
+    if (this.#zooming) this.map.once("moveend", () => this.whenStill(action));
+    else action();
   }
 
   divide(share) {
@@ -156,10 +164,12 @@ class Stage {
 
   #limit() {
     const { map } = this, least = Math.min(this.#wholeZoom, this.fullZoom), most = Math.max(this.fullZoom + 3, this.#wholeZoom);
-    // The setters would start an animation, during which Leaflet ignores a new view.
-    L.setOptions(map, { minZoom: least, maxZoom: most, maxBounds: this.whole.bounds });
-    map.setView(map.getCenter(), clamp(map.getZoom(), least, most), { animate: false });
-    this.#draw();
+    this.whenStill(() => {
+      L.setOptions(map, { minZoom: least, maxZoom: most, maxBounds: this.whole.bounds }); // The setters would animate.
+      map.setView(map.getCenter(), clamp(map.getZoom(), least, most), { animate: false });
+      map.setMaxBounds(this.whole.bounds);
+      this.#draw();
+    });
   }
 
   #draw() {
