@@ -115,8 +115,8 @@ class Viewer:
 
     def _plan(self, request: Request) -> "Plan":
         query, picture = SaveQuery.model_validate(dict(request.query_params)), self._picture(request)
-        entry, number = self.library.entries[request.path_params["file"]], request.path_params["page"]
-        return self.enlarger.result().plan(entry, picture, number, query, self.saver.folder)
+        entry = self.library.entries[request.path_params["file"]]
+        return self.enlarger.result().plan(entry, picture, query, self.saver.folder)
 
 
 def _png(data: bytes) -> Response:

@@ -17,11 +17,12 @@ from cldiff.upscale.batch import FileStatus, UpscaleBatch
 from cldiff.upscale.channels import Source
 from cldiff.upscale.job import Options, Report
 from cldiff.upscale.naming import printable
+from cldiff.upscale.pages.rendering import as_image
 from cldiff.upscale.sizes import Size, number_text, scaled
 from cldiff.upscale.tiles import Box
 from cldiff.upscale.upscaler import Upscaler
 from cldiff.view.library import Entry
-from cldiff.view.picture import Picture, as_image, encoded, png
+from cldiff.view.picture import Picture, encoded, shown
 from cldiff.view.queries import PieceQuery, SaveQuery
 
 MAX_PIECE = 4_000_000
@@ -54,7 +55,7 @@ class Enlarger:
 
     def result(self, picture: Picture, query: PieceQuery) -> bytes:
         rendering = self.upscaler.at(query.scale).render(self._source(picture), texture=query.texture)
-        return png(rendering.read(_box(picture, query)), picture.profile)
+        return encoded(shown(rendering.read(_box(picture, query)), picture.profile))
 
     def uncertainty(self, picture: Picture, query: PieceQuery) -> bytes:
         band = self.upscaler.at(query.scale).render_uncertainty(self._source(picture)).read(_box(picture, query))
@@ -63,14 +64,14 @@ class Enlarger:
             overlay = overlay.premultiply().shrink(query.shrink, query.shrink, ceil=True).unpremultiply().cast("uchar")
         return encoded(overlay)
 
-    def plan(self, entry: Entry, picture: Picture, number: int, query: SaveQuery, folder: Path) -> Plan:
-        """Refuses whatever `cldiff upscale` would before it starts. `number` is the page's, from 0."""
+    def plan(self, entry: Entry, picture: Picture, query: SaveQuery, folder: Path) -> Plan:
+        """Refuses whatever `cldiff upscale` would before it starts."""
         size = Size.parse(query.scale, query.width, query.height, query.dpi, query.region)
         options = Options(
             size, query.texture, format=query.format, compare=query.compare, uncertainty=query.uncertainty
         )
         batch = UpscaleBatch(self.upscaler, [entry.path], folder, options)
-        job = batch.job(picture.page.place, Path(printable(entry.path.name)), number + 1 if picture.pages > 1 else None)
+        job = batch.job(picture.page.place, Path(printable(entry.path.name)), picture.page.place.page)
         source = f".{os.sep}{entry.path.name}" if entry.dropped else str(entry.path)
         out = job.target.name if picture.pages == 1 else "."  # The command takes every page of a file.
         command = _command(source, out, query.model_dump() | self.options)
@@ -78,7 +79,7 @@ class Enlarger:
 
     def _source(self, picture: Picture) -> Source:
         if picture not in self._sources:
-            self._sources[picture] = Source(picture.canvas, picture.page.lead)
+            self._sources[picture] = Source(picture.source, picture.page.lead)
         return self._sources[picture]
 
 

@@ -16,6 +16,7 @@ class Tinting(Deterministic):
     """
 
     scale, default_texture, align, margin, tile = 4, 0.5, 16, 32, 448
+    device = torch.device("cpu")
 
     def __init__(self):
         self.windows, self.gate = [], threading.Event()

@@ -9,6 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import pyvips
 
+from cldiff.images import folders, reading
 from cldiff.upscale.pages import iiif
 from tests.upscale.helpers import distance, doubled, exiftool, pil, profile, run, save, smooth
 from tests.view.browsing import SCREENS, fits, seen, shares, shows, until, window
@@ -96,6 +97,11 @@ def test_a_site_with_a_tile_cut_short_is_not_whole(tmp_path):
     tile = (folder := site(tmp_path, red(300, 20))) / "512,0,88,40/88,40/0/default.jpg"
     tile.write_bytes(tile.read_bytes()[:-20])
     assert not iiif.is_whole(folder)
+
+
+def test_every_picture_of_a_site_says_that_it_is_a_result(tmp_path):
+    pictures = folders.walk(site(tmp_path, red(300, 20))).images
+    assert [reading.open_pages(path)[0].is_result for path in pictures] == [True] * 5
 
 
 def test_the_title_and_credit_are_kept_and_the_position_is_not(tmp_path):

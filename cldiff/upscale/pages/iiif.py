@@ -49,13 +49,15 @@ def write(
     report: Callable[[float], None],
 ) -> None:
     """`address` is where `folder` will be published, and `packet` is the result's XMP."""
-    image, options = colour.on_white(image), {"Q": quality or QUALITY, "keep": "none"}
+    image, quality = _marked(colour.on_white(image), record), quality or QUALITY
     info = _info(image.width, image.height)
     with atomic(folder) as site:
         site.mkdir()
 
         def save_tiles(pixels: pyvips.Image) -> None:
-            pixels.dzsave(bytes(site / "tiles"), layout="iiif3", tile_size=TILE, **options)
+            pixels.dzsave(
+                bytes(site / "tiles"), layout="iiif3", tile_size=TILE, suffix=f".jpg[Q={quality}]", keep="xmp"
+            )
             for path in list((site / "tiles").iterdir()):
                 path.rename(site / path.name)
             (site / "tiles").rmdir()
@@ -65,7 +67,7 @@ def write(
             for size in reversed(info["sizes"]):
                 pixels = rendering.resized(pixels, size["width"], size["height"]).copy_memory()
                 (site / _sized(size)).parent.mkdir(parents=True, exist_ok=True)
-                (site / _sized(size)).write_bytes(pixels.jpegsave_buffer(**options))
+                (site / _sized(size)).write_bytes(pixels.jpegsave_buffer(Q=quality, keep="xmp"))
 
         pull(image, save_tiles, lambda share: report(0.7 * share))
         pull(image, save_sizes, lambda share: report(0.7 + 0.3 * share))
@@ -97,6 +99,14 @@ def publish(folder: Path, address: str, record: Mapping[str, str]) -> None:
     write_json(folder / "manifest.json", _manifest(info, title, credit, record))
     with atomic(folder / "index.html") as partial:
         partial.write_text(f"<!doctype html>\n{page}", encoding="utf-8")
+
+
+def _marked(image: pyvips.Image, record: Mapping[str, str]) -> pyvips.Image:
+    """With a short record as its only XMP, so that no tile or download is taken for an original."""
+    short = {key: record[key] for key in ("RecordFormat", "Texture", "Invented")}
+    image, packet = image.copy(), xmp.renew(b"", short, generative=short["Invented"] == "texture")
+    image.set_type(pyvips.GValue.blob_type, "xmp-data", packet)
+    return image
 
 
 def _info(width: int, height: int) -> Json:

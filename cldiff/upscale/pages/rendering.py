@@ -11,6 +11,7 @@ from markupsafe import Markup
 from xstatic.pkg import leaflet
 
 from cldiff.images import colour
+from cldiff.images.pixels import Samples
 
 PARTS = Path(__file__).with_name("parts")
 LANGUAGES = ("en", "zh-Hans")
@@ -36,6 +37,11 @@ def render(template: str, folder: Path = PARTS, **values: Any) -> str:
         label=lambda key: Markup('data-label="{0}" aria-label="{1}" title="{1}"').format(key, phrases[key][0]),
     )
     return templates.get_template(template).render(values)
+
+
+def as_image(samples: Samples) -> pyvips.Image:
+    spaces = ("grey16", "rgb16") if samples.dtype.name == "uint16" else ("b-w", "srgb")
+    return pyvips.Image.new_from_array(samples, interpretation=spaces[samples.shape[2] > 2])
 
 
 def displayable(image: pyvips.Image) -> pyvips.Image:

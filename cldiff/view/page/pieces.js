@@ -31,8 +31,8 @@ class Pieces {
   #kept = []; // The least recently seen come first.
   #working = false;
 
-  constructor(stage, { onState, onError }) {
-    Object.assign(this, { stage, onState, onError });
+  constructor(stage, { isSaving, onState, onError }) {
+    Object.assign(this, { stage, isSaving, onState, onError });
   }
 
   // The last layer is on top, and is made first.
@@ -82,7 +82,8 @@ class Pieces {
     const box = view.area ? view.aligned(GRID).within(this.stage.whole) : view;
     for (const layer of this.#layers.toReversed()) {
       const made = this.#kept.filter((piece) => piece.key === layer.key).map((piece) => piece.box);
-      const piece = nextPiece(box, made, Math.min(PIECE_INPUT, PIECE_RESULT / layer.query.scale ** 2), !layer.translucent);
+      const limit = Math.min(PIECE_INPUT, PIECE_RESULT / layer.query.scale ** 2) / (this.isSaving() ? 2 : 1); // They share the memory.
+      const piece = nextPiece(box, made, limit, !layer.translucent);
       if (piece) return { ...layer, box: piece };
     }
     return null;
