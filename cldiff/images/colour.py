@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyvips
@@ -20,6 +20,11 @@ class Conversion:
         self.space, self.arithmetic, self.own = space, arithmetic, profile if fits(profile, space) else b""
         self.colours = 1 if space == "grey" else 3
         self.dtype = np.dtype("uint16") if space == "cmyk" and dtype.kind == "f" else dtype
+
+    @classmethod
+    def of(cls, parts: Iterable[Samples], space: str, dtype: np.dtype[Any], profile: bytes) -> Self:
+        """`parts` are those of the picture. They are read only for CMYK that has no profile."""
+        return cls(space, dtype, profile, space == "cmyk" and not fits(profile, space) and _is_arithmetic(parts))
 
     @property
     def profile(self) -> bytes:
@@ -47,7 +52,7 @@ class Conversion:
         return np.dstack([rgb.numpy().reshape(*colours.shape[:2], 3), alpha])
 
 
-def is_arithmetic(inks: Iterable[Samples]) -> bool:
+def _is_arithmetic(inks: Iterable[Samples]) -> bool:
     """Whether CMYK is 1 - RGB, as imaging libraries write it. Only a real separation prints all four inks together."""
     total, pixels = 0.0, 0
     for part in inks:
@@ -80,13 +85,19 @@ def with_profile(image: pyvips.Image, profile: bytes | None) -> pyvips.Image:
     return image
 
 
+def converted(samples: Samples, space: str, profile: bytes) -> tuple[Samples, bytes]:
+    """A whole picture that is in memory, and its profile."""
+    convert = Conversion.of([samples], space, samples.dtype, profile)
+    return convert(samples), convert.profile
+
+
 def to_rgb(image: pyvips.Image) -> pyvips.Image:
     """8-bit CMYK or floating-point Lab, in memory."""
     samples, space = np.atleast_3d(image.numpy()), image.interpretation
     if space == "lab":
         samples = (samples * (2.55, 1, 1) + (0, 128, 128)).round().astype(np.uint8)
     profile = field(image, PROFILE)
-    convert = Conversion(space, samples.dtype, profile, space == "cmyk" and not profile and is_arithmetic([samples]))
+    convert = Conversion(space, samples.dtype, profile, space == "cmyk" and not profile and _is_arithmetic([samples]))
     return with_profile(pyvips.Image.new_from_array(convert(samples), interpretation="srgb"), convert.profile)
 
 

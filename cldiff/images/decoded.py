@@ -1,7 +1,7 @@
 """A picture's pixels, upright and in grey or RGB. Each block is decoded once, to a canvas, when first needed."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import groupby
 from pathlib import Path
@@ -77,8 +77,7 @@ class Decoded:
         folder: Path | None,
     ) -> None:
         self._decoder, self._orientation, self._lead = decoder, orientation, lead
-        self._convert: Callable[[Samples], Samples] = conversion
-        self._blocks, self._lock, self._stack = Blocks(decoder), threading.Lock(), ExitStack()
+        self._convert, self._lock = conversion, threading.Lock()
         self._fault: Exception | None = None
         stored = decoder.height, decoder.width
         self._height, self._width = stored[::-1] if orientation in TRANSPOSED else stored
@@ -87,7 +86,7 @@ class Decoded:
         with ExitStack() as stack, faults.on_page(decoder.place.page):
             self._read = stack.enter_context(decoder.open())
             self._canvas = stack.enter_context(Canvas(folder, (*stored, self.shape[2]), self.format))
-            self._stack = stack.pop_all()
+            self._blocks, self._stack = Blocks(decoder), stack.pop_all()
 
     def __enter__(self) -> Self:
         return self

@@ -136,9 +136,7 @@ class Page:
     @cached_property
     def _conversion(self) -> colour.Conversion:
         stored = self._decoder
-        untagged = stored.space == "cmyk" and not colour.fits(stored.profile, "cmyk")
-        arithmetic = untagged and colour.is_arithmetic(all_samples(stored))
-        return colour.Conversion(stored.space, np.dtype(stored.dtype), stored.profile, arithmetic)
+        return colour.Conversion.of(all_samples(stored), stored.space, np.dtype(stored.dtype), stored.profile)
 
 
 def open_pages(path: Path, max_pixels: float = MAX_PIXELS) -> list[Page]:

@@ -44,10 +44,9 @@ class Encoding:
     def uses_jpeg(self) -> bool:
         return self.format in ("jpeg", "iiif") or (self.format == "pyramid" and self.quality is not None)
 
-    def check(self, page: Page, size: tuple[int, int] | int) -> None:
+    def check(self, page: Page, size: tuple[int, int]) -> None:
         """Refuse a result that the format cannot hold."""
-        width, height = (page.width * size, page.height * size) if isinstance(size, int) else size
-        metadata = page.metadata
+        (width, height), metadata = size, page.metadata
         limit = MAX_SIDE.get(self.format, MAX_ANY_SIDE)
         if max(width, height) > limit:
             advice = "; write a TIFF" if limit < MAX_ANY_SIDE else ""

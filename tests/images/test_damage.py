@@ -2,6 +2,8 @@
 
 import os
 import struct
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -9,8 +11,7 @@ import tifffile
 
 from cldiff.errors import CLDiffError
 from cldiff.images import png, reading
-from cldiff.images.decoders import gdal
-from tests.images.inputs import by_gdal, by_pillow, distance, grain, psd, samples, wash
+from tests.images.inputs import by_gdal, by_pillow, by_vips, distance, grain, psd, samples, wash
 
 PIXELS = grain(128, 128) // 2 + wash(128, 128) // 2
 TILED = {"tiled": True, "blockxsize": 64, "blockysize": 64}
@@ -101,11 +102,29 @@ def test_damage_names_its_page(tmp_path):
     assert distance(samples(path, 2), PIXELS) == 0
 
 
-def test_running_out_of_memory_is_not_called_damage(tmp_path, monkeypatch):
-    monkeypatch.setattr(gdal, "window", lambda *_: np.empty(2**60, np.uint8))
-    with pytest.raises(CLDiffError, match="too little memory") as fault:
-        reading.verify(by_pillow(tmp_path / "a.tif"))
-    assert not isinstance(fault.value, reading.Damaged)
+SHORT_OF_MEMORY = """
+import pathlib, resource, sys, psutil, rasterio
+from cldiff.images import reading
+resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 2**25,) * 2)
+for name in sys.argv[1:]:
+    try:
+        reading.verify(pathlib.Path(name))
+    except reading.FAULTS as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_running_out_of_memory_is_not_called_damage(tmp_path):
+    black = np.zeros((4096, 4096, 3), np.uint8)
+    paths = [
+        by_vips(tmp_path / "a.jpg", black, interlace=True, subsample_mode="off"),
+        by_vips(tmp_path / "a.png", black, interlace=True, compression=1),
+        by_vips(tmp_path / "a.webp", black, lossless=True, effort=0, Q=0),
+        by_gdal(tmp_path / "a.tif", black, compress="zstd", tiled=True, blockxsize=4096, blockysize=4096),
+    ]
+    lines = subprocess.check_output([sys.executable, "-c", SHORT_OF_MEMORY, *paths], text=True).splitlines()
+    assert lines == ["there is too little memory to decode it"] * len(paths)
 
 
 def test_the_limit_is_a_parameter_and_needs_only_the_header(tmp_path):
@@ -122,7 +141,7 @@ def test_the_limit_is_a_parameter_and_needs_only_the_header(tmp_path):
 def test_a_garbled_header_gives_a_picture_or_a_reason(tmp_path, name):
     data, random = (path := WRITERS[name](tmp_path / name, PIXELS[:16, :16])).read_bytes(), np.random.default_rng(0)
     outcomes = set()
-    for _ in range(int(os.environ.get("ROUNDS", 40))):
+    for _ in range(40):
         garbled = bytearray(data)
         garbled[random.integers(min(len(data), 260))] = random.choice([0, 1, 255, random.integers(256)])
         path.write_bytes(garbled)

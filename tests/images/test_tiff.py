@@ -34,6 +34,19 @@ def test_webp_and_jpeg_compression(path, options):
     )
 
 
+@pytest.mark.parametrize("planes", ["contig", "separate"])
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_one_strip_for_the_whole_picture(path, monkeypatch, compression, dtype, planes):
+    monkeypatch.setattr("cldiff.images.decoded.BAND_BYTES", 5000)
+    pixels = grain(2100, 5, dtype=dtype)
+    stored = pixels if planes == "contig" else pixels.transpose(2, 0, 1)
+    tifffile.imwrite(path, stored, photometric="rgb", planarconfig=planes, compression=compression, rowsperstrip=2100)
+    with reading.open_pages(path)[0].pixels(lazy=True) as (source, _):
+        for top in (1500, 0, 2000):
+            assert distance(source[top : top + 100, 1:4], pixels[top : top + 100, 1:4]) == 0
+
+
 @pytest.mark.parametrize("bits", [1, 2, 4, 10, 12, 14])
 def test_any_depth_spans_the_whole_range(path, bits):
     pixels = grain(bands=1, dtype="uint8" if bits < 8 else "uint16", bits=bits)

@@ -41,7 +41,7 @@ class Decoder(ABC):
     space: Space
     metadata: Metadata
     block: tuple[int, int]
-    """The rows and columns that are best decoded together."""
+    """The rows and columns that are best decoded together. It may be known only once the decoder is open."""
     alpha = False
     dtype = "uint8"
     profile = b""

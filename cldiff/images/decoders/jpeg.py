@@ -40,6 +40,7 @@ class Jpeg(Vips):
         super()._read_header(file)
 
     def reductions(self) -> Iterator[Decoder]:
+        self._check_once()
         for shrink in (2, 4, 8):
             smaller = copy.copy(self)
             smaller.shrink, smaller.width, smaller.height = shrink, self.width // shrink, self.height // shrink
@@ -47,11 +48,14 @@ class Jpeg(Vips):
 
     @contextmanager
     def open(self) -> Iterator[Read]:
+        self._check_once()
+        with super().open() as read:
+            yield read
+
+    def _check_once(self) -> None:
         if not self.checked:
             self._check()
             self.checked = True
-        with super().open() as read:
-            yield read
 
     def _check(self) -> None:
         data = self._essentials()

@@ -50,7 +50,6 @@ class Jpeg2000(Decoder):
                     self.resolution = per_metre[0] / 1000, per_metre[1] / 1000
         found = {body[:16]: body[16:] for kind, body in boxes if kind == b"uuid"}
         self.metadata = Metadata.of(*(found.get(key, b"") for key in (EXIF, XMP, IPTC)))
-        self.block = 1024, 1024
 
     def _read_space(self, specifications: list[bytes], count: int) -> None:
         self.profile = next((body[3:] for body in specifications if body[0] in (2, 3)), b"")
@@ -102,6 +101,7 @@ class Jpeg2000(Decoder):
     def open(self) -> Iterator[Read]:
         options: dict[str, Any] = {} if self.level is None else {"overview_level": self.level}
         with gdal.dataset(self.place.path, "JP2OpenJPEG", **options, **{"1BIT_ALPHA_PROMOTION": "NO"}) as opened:
+            self.block = opened.block_shapes[0]
             yield lambda rows, columns: self._interpret(gdal.window(opened, self.channels, rows, columns))
 
     def _interpret(self, samples: Samples) -> Samples:

@@ -1,5 +1,6 @@
 """TIFF. GDAL undoes the compression and the layout; the tags say what the samples mean."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
@@ -30,15 +31,13 @@ SPACES: dict[int, Space] = {
     CIELAB: "lab",
     ICCLAB: "lab",
 }
-FAX, OLD_JPEG, JPEG = (2, 3, 4, 32771), 6, 7
-COMPRESSIONS = {1, *FAX, 5, OLD_JPEG, JPEG, 8, 32766, 32773, 32809, 32946, 34887, 34925, 50000, 50001}
-"""Also none, LZW, Deflate, NeXT, PackBits, ThunderScan, old Deflate, LERC, LZMA, Zstandard and WebP."""
+NONE, FAX, OLD_JPEG, JPEG = 1, (2, 3, 4, 32771), 6, 7
+COMPRESSIONS = {NONE, *FAX, 5, OLD_JPEG, JPEG, 8, 32766, 32773, 32809, 32946, 34887, 34925, 50000, 50001}
+"""Also LZW, Deflate, NeXT, PackBits, ThunderScan, old Deflate, LERC, LZMA, Zstandard and WebP."""
 OTHER_COMPRESSIONS = {33003: "JPEG 2000", 33005: "JPEG 2000", 34712: "JPEG 2000", 50002: "JPEG XL", 52546: "JPEG XL"}
 DEFLATE = (8, 32946)
 FLIPS = {2: (1,), 3: (0, 1), 4: (0,), 6: (1,), 7: (0, 1), 8: (0,)}
 """By orientation, the axes along which libtiff flips each strip or tile that it converts to RGB itself."""
-TALL = 1024
-"""Rows of a strip. A taller one is read a few rows at a time."""
 STEP = 2**16
 SPARE, ASSOCIATED_ALPHA, ALPHA = 0, 1, 2
 UNSIGNED, FLOAT, VOID = 1, 3, 4
@@ -89,10 +88,9 @@ class Tiff(Decoder):
         self._check_coding(tags)
         self.through_rgba = self.compression == OLD_JPEG or (self.photometric == YCBCR and self.compression != JPEG)
         self.flips = FLIPS.get(self.metadata.orientation, ()) if self.through_rgba else ()
-        self.block = self.segment if rows <= TALL or self.flips else (1, self.segment[1])
 
     def _read_channels(self, tags: Directory) -> None:
-        count, self.compression = tags.number(Tag.SAMPLES, 1), tags.number(Tag.COMPRESSION, 1)
+        count, self.compression = tags.number(Tag.SAMPLES, 1), tags.number(Tag.COMPRESSION, NONE)
         usual = WHITE_IS_ZERO if self.compression in FAX else RGB if count > 2 else BLACK_IS_ZERO
         self.photometric = usual if (stated := tags.number(Tag.PHOTOMETRIC, usual)) == YCBCR and count == 1 else stated
         if self.photometric not in SPACES or tags.number(Tag.INK_SET, 1) != 1:
@@ -146,7 +144,9 @@ class Tiff(Decoder):
     def open(self) -> Iterator[Read]:
         prefix = "GTIFF_RAW:" * (not self.through_rgba) + f"GTIFF_DIR:off:{self.place.directories[0]}:"
         with gdal.dataset(self.place.path, "GTiff", prefix) as opened, self.place.path.open("rb") as file:
-            check = cache(partial(_check_deflate, file, limit=128 * max(self.segment[0], TALL) * self.segment[1]))
+            self.block = down, across = opened.block_shapes[0]  # GDAL divides some strips that are the whole picture.
+            self.sequential = self.compression != NONE and down < self.segment[0]
+            check = cache(partial(_check_deflate, file, limit=2**26 + 128 * math.prod(self.segment)))
 
             def read(rows: slice, columns: slice) -> Samples:
                 samples = gdal.window(opened, self.channels, rows, columns)
@@ -154,7 +154,6 @@ class Tiff(Decoder):
                     for offset, length in self._extents_in(rows, columns):
                         check(offset, length)
                 if self.flips:
-                    down, across = opened.block_shapes[0]
                     for y, x in product(range(0, samples.shape[0], down), range(0, samples.shape[1], across)):
                         block = samples[y : y + down, x : x + across]
                         block[:] = np.flip(block, self.flips)
