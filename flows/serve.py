@@ -63,9 +63,13 @@ def main() -> None:
     parts: list[Any] = [pipeline.collect, pipeline.prepare, pipeline.train, pipeline.evaluate]
     with get_client(sync_client=True) as client:
         _drop_missed_runs(client)
-        options = {"schedules": crons, "concurrency_limit": 1, "paused": _paused(client), "tags": [TAG]}
         deployments: list[Any] = [part.to_deployment("manual") for part in parts]
-        for deployment in [*deployments, pipeline.retrain.to_deployment("scheduled", **options)]:
+        deployments.append(
+            pipeline.retrain.to_deployment(
+                "scheduled", schedules=crons, concurrency_limit=1, paused=_paused(client), tags=[TAG]
+            )
+        )
+        for deployment in deployments:
             runner.add_deployment(deployment)
         print(SCHEDULE_LINE + _schedule_in_force(client, when))
     asyncio.run(runner.start())

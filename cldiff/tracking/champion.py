@@ -1,7 +1,6 @@
 """Moving the `champion` alias. A person's choice stands until they hand it back."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from functools import cache
 
 from mlflow import MlflowClient
@@ -67,8 +66,9 @@ class Registered:
         if value and value != self.tags.get(key):
             self.client.set_registered_model_tag(self.name, key, value)
             self.tags[key] = value
-        elif not value and self.tags.pop(key, None):
+        elif not value and key in self.tags:
             self.client.delete_registered_model_tag(self.name, key)
+            del self.tags[key]
 
 
 def choose(
@@ -83,9 +83,9 @@ def choose(
     versions = {str(each.version): each for each in client.search_model_versions(f"name = '{name}'")}
     if model.reopened:
         entrants = [number for number, each in versions.items() if number in current or "verdict" in each.tags]
-        leaders = []
+        leaders: list[str] = []
     else:
-        leaders = [*dict.fromkeys(filter(None, (model.champion, model.held and model.challenger)))]
+        leaders = [*dict.fromkeys(filter(None, (model.champion, model.challenger if model.held else None)))]
         entrants = [number for number in current if number not in leaders and "verdict" not in versions[number].tags]
 
     @cache
@@ -133,11 +133,12 @@ def _verdict(
     own = scores_of(str(version.version))
     if fault := contest.fault(own):
         return False, f"refused: {fault}"
-    rivals = {"bicubic": score("bicubic")}
+    rivals, notes = {"bicubic": score("bicubic")}, []
     if start := version.tags.get("start_from"):
-        with suppress(CLDiffError):  # an older version's file may be gone
+        try:
             rivals[f"its starting point, {start}"] = score(start)
-    notes = []
+        except CLDiffError:  # an older version's file may be gone
+            notes.append(f"its starting point, {start}, could not be scored")
     for number in leaders:
         if fault := contest.fault(scores := scores_of(number)):
             notes.append(f"version {number} {fault}")

@@ -158,6 +158,12 @@ def test_a_cancelled_or_killed_run_ends_everywhere_and_a_paused_schedule_stays_o
         assert outcome(api, run)["type"] == "CANCELLED"
         until(lambda: trainings() == ["FINISHED", "KILLED"] and not unfinished(api), pause=0.5)
 
+        run = submit(workspace)
+        until(lambda: trainings() == ["FINISHED", "RUNNING"], pause=0.5)
+        next(each for each in alive(family(served)) if "flows.runner" in each.cmdline()).parent().kill()  # the flow
+        assert outcome(api, run)["type"] == "CRASHED"
+        until(lambda: trainings() == ["FINISHED", "KILLED"] and not unfinished(api), pause=0.5)
+
         submit(workspace)
         until(lambda: trainings() == ["FINISHED", "RUNNING"], pause=0.5)
         requests.post(f"{api}/deployments/{deployment}/pause_deployment", timeout=60).raise_for_status()
