@@ -30,6 +30,8 @@ WRITERS = {
         for name, layout in (("strips", {}), ("tiles", TILED))
     },
 }
+UNCOMPRESSED = {"a.tif", "tiled.tif", "a.bmp", "raw.psd"}
+"""In these, zeros are black pixels like any other."""
 
 
 def assert_damaged(path):
@@ -55,10 +57,10 @@ def test_files_that_are_cut_short(tmp_path, name, capfd):
     assert capfd.readouterr().err == ""
 
 
-@pytest.mark.parametrize("name", [name for name in WRITERS if "-" in name or name.endswith((".jpg", ".png", ".jp2"))])
+@pytest.mark.parametrize("name", sorted(WRITERS.keys() - UNCOMPRESSED))
 def test_unfinished_copies_that_end_in_zeros(tmp_path, name):
     data = (path := WRITERS[name](tmp_path / name, PIXELS)).read_bytes()
-    path.write_bytes(data[: len(data) * 2 // 3].ljust(len(data), b"\0"))
+    path.write_bytes(data[: len(data) // 4].ljust(len(data), b"\0"))
     assert_damaged(path)
 
 

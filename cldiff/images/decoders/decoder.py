@@ -1,5 +1,6 @@
 """What every decoder gives, and the arithmetic that several share."""
 
+import io
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
@@ -8,11 +9,13 @@ from typing import BinaryIO, Literal, NamedTuple
 
 import numpy as np
 
+from cldiff.images import faults
 from cldiff.images.metadata import Metadata
 from cldiff.images.pixels import Samples, peak
 
 Space = Literal["grey", "rgb", "cmyk", "lab"]
 COLOURS: dict[Space, int] = {"grey": 1, "rgb": 3, "cmyk": 4, "lab": 3}
+ZEROS = 4096
 Read = Callable[[slice, slice], Samples]
 """From rows and columns to their samples."""
 
@@ -73,6 +76,13 @@ class Decoder(ABC):
     def reductions(self) -> Iterator["Decoder"]:
         """Smaller versions of the picture, which are quicker to decode."""
         return iter(())
+
+
+def check_end(file: BinaryIO) -> None:
+    """For codecs that decode zeros without complaint, and whose own data never has so many in a row."""
+    file.seek(max(file.seek(0, io.SEEK_END) - ZEROS, 0))
+    if not any(file.read()):
+        raise faults.damaged("it ends in zeros, like an unfinished copy")
 
 
 def stretched(samples: Samples, bits: int) -> Samples:

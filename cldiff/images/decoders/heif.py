@@ -12,7 +12,7 @@ import numpy as np
 
 from cldiff.errors import CLDiffError
 from cldiff.images import colour, faults
-from cldiff.images.decoders.decoder import Decoder, Place, Read, stretched, unassociated
+from cldiff.images.decoders.decoder import Decoder, Place, Read, check_end, stretched, unassociated
 from cldiff.images.decoders.vips import Vips
 from cldiff.images.metadata import Metadata
 from cldiff.images.pixels import Samples
@@ -35,6 +35,7 @@ class Heic(Decoder):
         return [Place(path, number) for number in order]
 
     def _read_header(self, file: BinaryIO) -> None:
+        check_end(file)
         image = _container(file)[self.place.number]
         (self.width, self.height), info = image.size, image.info
         self.space = "rgb" if image.mode.startswith("RGB") else "grey"
@@ -64,7 +65,7 @@ class Avif(Heic, Vips):
     loader = "heif"
 
     def _options(self) -> dict[str, object]:
-        return {"fail_on": "error", "page": self.place.number}
+        return {"page": self.place.number}
 
     def _read_header(self, file: BinaryIO) -> None:
         super()._read_header(file)

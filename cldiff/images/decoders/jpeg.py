@@ -27,11 +27,10 @@ SLACK = 8
 class Jpeg(Vips):
     loader = "jpeg"
     shrink = 1
-    fail_on = "error"
     checked = False
 
     def _options(self) -> dict[str, object]:
-        return {"fail_on": self.fail_on, "shrink": self.shrink}
+        return {"shrink": self.shrink}
 
     def _read_header(self, file: BinaryIO) -> None:
         for marker, body in _segments(file):

@@ -8,7 +8,7 @@ import pyvips
 
 from cldiff.images import colour, faults
 from cldiff.images.canvas import FORMATS, fetch
-from cldiff.images.decoders.decoder import COLOURS, Decoder, Read
+from cldiff.images.decoders.decoder import COLOURS, Decoder, Read, check_end
 from cldiff.images.metadata import Metadata
 from cldiff.images.pixels import Samples
 
@@ -16,15 +16,17 @@ from cldiff.images.pixels import Samples
 class Vips(Decoder):
     sequential = True
     loader: str
+    fail_on = "error"
 
     def _options(self) -> dict[str, object]:
-        return {"fail_on": "error"}
+        return {}
 
     def _load(self) -> pyvips.Image:
         with self.place.path.open("rb") as file:  # By descriptor, since libvips reads options out of a name's brackets.
             source = pyvips.Source.new_from_descriptor(file.fileno())
         with _complaints():
-            return getattr(pyvips.Image, f"{self.loader}load_source")(source, access="sequential", **self._options())
+            load = getattr(pyvips.Image, f"{self.loader}load_source")
+            return load(source, access="sequential", fail_on=self.fail_on, **self._options())
 
     def _read_header(self, file: BinaryIO) -> None:
         image = self._load()
@@ -52,7 +54,7 @@ class Png(Vips):
     loader = "png"
 
     def _options(self) -> dict[str, object]:
-        return {"fail_on": "error", "unlimited": True}
+        return {"unlimited": True}
 
     def _read_header(self, file: BinaryIO) -> None:
         super()._read_header(file)
@@ -62,9 +64,14 @@ class Png(Vips):
 class WebP(Vips):
     loader = "webp"
 
+    def _read_header(self, file: BinaryIO) -> None:
+        check_end(file)
+        super()._read_header(file)
+
 
 class Gif(Vips):
     loader = "gif"
+    fail_on = "warning"
 
 
 @contextmanager
