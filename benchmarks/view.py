@@ -94,7 +94,7 @@ def main() -> None:
         make_scroll(scroll := Path(scratch, "scroll.tif"), 12_000, 1000, options.image)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": STAGE[0] + 320, "height": STAGE[1] + 124})
-        start, command = time.perf_counter(), [*COMMAND, "view", scroll, "--no-browser", "--model", options.model]
+        start, command = time.perf_counter(), [*COMMAND, "view", str(scroll), "--no-browser", "--model", options.model]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as viewer:
             try:
                 assert viewer.stdout

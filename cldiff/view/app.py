@@ -51,7 +51,7 @@ class Viewer:
             Route("/save/{number:int}", self.download),
         ]
         faults = dict.fromkeys((*FAULTS, ValidationError, ClientDisconnect), _refusal)
-        self.app = own_page_only(Starlette(routes=routes, exception_handlers=faults))  # type: ignore[arg-type]
+        self.app = own_page_only(Starlette(routes=routes, exception_handlers=faults))
 
     def page(self, _: Request) -> Response:
         return HTMLResponse("<!doctype html>\n" + render("view.html", PAGE))

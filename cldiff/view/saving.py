@@ -41,7 +41,8 @@ class Saver:
             self._thread.join()
 
     def _work(self, run: Run) -> None:
-        start, outcome = time.monotonic(), {"state": "failed", "reason": "an unexpected error; see the terminal"}
+        start = time.monotonic()
+        outcome: dict[str, Any] = {"state": "failed", "reason": "an unexpected error; see the terminal"}
 
         def report(share: float) -> None:
             self.status = {"state": "running", "share": share, "seconds": time.monotonic() - start}

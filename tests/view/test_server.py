@@ -75,6 +75,27 @@ def test_zoomed_out_views_need_no_network(start, method, tmp_path):
     assert not method.windows
 
 
+def test_uncertainty_from_far_off_has_the_same_tint_in_fewer_pixels(start, tmp_path):
+    overlay = f"{start(save(tmp_path / 'a.png', red(33, 1)))}/files/0/0/uncertainty"
+    near, far = (image(overlay, scale=4, region="0,0,33,1", shrink=shrink).numpy() for shrink in (1, 4))
+    assert near[..., 3].min() > 0
+    assert distance(far, near[::4, ::4]) <= 1
+
+
+def test_every_awkward_file_is_shown_or_gets_a_reason(start, reference):
+    address, shown = start(reference / "cases/files"), set()
+    for number, entry in enumerate(get(f"{address}/files")):
+        if (header := requests.get(picture := f"{address}/files/{number}/0")).ok:
+            assert (
+                image(f"{picture}/overview").bands == image(f"{picture}/result", scale=2, region="0,0,8,8").bands == 3
+            )
+            shown.add(entry["name"])
+        else:
+            assert reason(header)
+    assert {"valid.jp2", "valid.heif", "valid-12-bit.tif", "tiled-zstd.tif"} <= shown
+    assert not {"damaged.jpg", "tiled-cut-short.tif", "claims-400-megapixels.jpg"} & shown
+
+
 def test_a_file_that_changes_is_read_again(start, tmp_path):
     picture = f"{start(save(tmp_path / 'a.png', red(10, 10)))}/files/0/0"
     assert get(picture)["width"] == 10
