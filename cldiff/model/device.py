@@ -49,7 +49,10 @@ class _ExactArithmetic:
 
     def __enter__(self) -> None:
         backends: Any = torch.backends
-        wanted = [(backends.cudnn, "deterministic", True), (backends.cudnn, "benchmark", False)]
+        wanted: list[tuple[Any, str, object]] = [
+            (backends.cudnn, "deterministic", True),
+            (backends.cudnn, "benchmark", False),
+        ]
         operations = backends.cudnn.conv, backends.cuda.matmul, backends.mkldnn.conv, backends.mkldnn.matmul
         wanted += [(operation, "fp32_precision", "ieee") for operation in operations]
         with self.lock:

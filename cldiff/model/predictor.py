@@ -11,6 +11,7 @@ from torch.nn import functional as F
 
 from cldiff.model import colour, filters, resample
 from cldiff.model.architecture import Architecture
+from cldiff.model.colourist import Colourist, chroma_slopes
 from cldiff.model.device import autocast
 from cldiff.model.unet import UNet, channels_last, conv
 
@@ -32,14 +33,6 @@ class Prediction(NamedTuple):
         return DETAIL * F.softplus(self.spread.float()) + 0.002
 
 
-def chroma_slopes(planes: Tensor) -> Tensor:
-    """The local regression of each colour difference on luma, as in a guided filter: the colour of the ink."""
-    soft = filters.blur(planes, 1)
-    band = soft - filters.blur(soft, 2)
-    moments = filters.blur(band * band[:, :1], 1, 2)
-    return moments[:, 1:] / (moments[:, :1] + 2e-5)
-
-
 class Predictor(nn.Module):
     def __init__(self, architecture: Architecture, scale: int) -> None:
         super().__init__()
@@ -48,24 +41,28 @@ class Predictor(nn.Module):
         self.position = nn.Parameter(torch.zeros(1, width, JPEG_BLOCK, JPEG_BLOCK))
         """Tells a pixel its place in a JPEG block."""
         self.body = UNet(architecture.widths, architecture.blocks, architecture.attention, WINDOW)
-        self.head = conv(width, 6 * scale**2, 0.05)
+        self.head = conv(width, 4 * scale**2, 0.05)
+        self.colourist = Colourist(11)
 
     def forward(self, low: Tensor, precision: torch.dtype) -> Prediction:
-        """JPEG halves the resolution of colour, so chroma also takes the fine luma, times a predicted slope."""
         phases = self.scale**2
         planes = colour.to_luma_chroma(low.contiguous() - 0.5)
         detail = planes - F.avg_pool2d(F.pad(planes, (1, 1, 1, 1), mode="replicate"), 3, 1)
+        soft = filters.blur(planes, 1)
+        slopes = chroma_slopes(soft - filters.blur(soft, 2))
+        inputs = torch.cat([2 * planes, 2 / DETAIL * detail, 2 * slopes], 1)
         with autocast(low.device, precision):
-            x = self.stem(channels_last(torch.cat([2 * planes, 2 / DETAIL * detail, 2 * chroma_slopes(planes)], 1)))
+            x = self.stem(channels_last(inputs))
             position = self.position.to(x.dtype).permute(0, 2, 3, 1)
             position = position.repeat(1, x.shape[2] // JPEG_BLOCK, x.shape[3] // JPEG_BLOCK, 1).permute(0, 3, 1, 2)
             features = self.body(x.add_(position))
-            y, red, blue, spread, red_slope, blue_slope = self.head(features).contiguous().split(phases, 1)
-        bicubic = resample.phases(torch.cat([planes, detail[:, :1]], 1), self.scale).split(phases, 1)
-        fine = bicubic[3].add(y, alpha=DETAIL)
-        mean = colour.to_rgb(
-            bicubic[0].add(y, alpha=DETAIL).add_(0.5),
-            bicubic[1].add(red, alpha=DETAIL).addcmul_(red_slope, fine),
-            bicubic[2].add(blue, alpha=DETAIL).addcmul_(blue_slope, fine),
-        )
+            residual, spread = self.head(features).contiguous().split(3 * phases, 1)
+            shift = residual.unflatten(1, (3, phases)).mean(2).float()
+            offset, coarse, fine = self.colourist(torch.cat([inputs, 4 * shift], 1), planes)
+        luma, soft = planes[:, :1], filters.blur(planes[:, :1] + DETAIL * shift[:, :1], 1)
+        chroma = planes[:, 1:] + DETAIL * offset + coarse * (soft - filters.blur(soft, 1, 2))
+        bicubic = resample.phases(torch.cat([luma, chroma, soft], 1), self.scale)
+        y, red, blue = bicubic[:, : 3 * phases].add(residual, alpha=DETAIL).chunk(3, 1)
+        strokes = y - bicubic[:, 3 * phases :]
+        mean = colour.to_rgb(y + 0.5, red.addcmul(fine[:, :1], strokes), blue.addcmul(fine[:, 1:], strokes))
         return Prediction(mean, spread, features)

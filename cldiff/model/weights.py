@@ -9,12 +9,14 @@ import safetensors.torch
 import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
+from torch.nn import functional as F
 
 from cldiff import layout
 from cldiff.errors import CLDiffError
 from cldiff.files import atomic
 from cldiff.model.device import best_device, best_precision
 from cldiff.model.kinds import Architecture, Network, build
+from cldiff.model.refine import PredictAndRefine
 from cldiff.settings import from_plain
 
 FORMAT = 2
@@ -44,14 +46,16 @@ def is_ours(path: Path) -> bool:
         return False
 
 
-def _from_format_1(architecture: dict[str, Any], tensors: dict[str, Tensor]) -> None:
-    """Its pixel networks were trained at their sampling steps, and its predictors have no slopes of chroma."""
-    if architecture["kind"] == "pixel":
-        architecture["timesteps"] = architecture["sampling_steps"]
-    if architecture["kind"] == "refine":
-        for name, axis, share in (("stem.weight", 1, 3), ("head.weight", 0, 2), ("head.bias", 0, 2)):
-            old = tensors[f"predictor.{name}"]
-            tensors[f"predictor.{name}"] = torch.cat([old, 0 * old.chunk(share, axis)[0]], axis)
+def _implied(header: dict[str, Any]) -> dict[str, Any]:
+    """A pixel network of format 1 was trained at its sampling steps."""
+    old = header["architecture"]
+    return {"timesteps": old["sampling_steps"]} if (header["format"], old["kind"]) == (1, "pixel") else {}
+
+
+def _since_format_1(network: PredictAndRefine, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    """What a predictor of format 1 lacks, set so that it changes nothing: the slopes of chroma, and the colourist."""
+    stem = F.pad(tensors["predictor.stem.weight"], (0, 0, 0, 0, 0, 2))
+    return {"predictor.stem.weight": stem, **network.predictor.colourist.state_dict(prefix="predictor.colourist.")}
 
 
 def load(path: Path, device: torch.device | None = None, precision: torch.dtype | None = None) -> Network:
@@ -62,10 +66,11 @@ def load(path: Path, device: torch.device | None = None, precision: torch.dtype 
         if header["format"] not in (1, FORMAT):
             raise CLDiffError(f"{path} has weights format {header['format']}; this CLDiff reads up to format {FORMAT}")
         tensors = safetensors.torch.load_file(path)
-        if header["format"] == 1:
-            _from_format_1(header["architecture"], tensors)
         with torch.random.fork_rng(devices=[]):
-            network = build(from_plain(Architecture, header["architecture"]), header["scale"])
+            torch.default_generator.manual_seed(0)
+            network = build(from_plain(Architecture, header["architecture"] | _implied(header)), header["scale"])
+        if header["format"] == 1 and isinstance(network, PredictAndRefine):
+            tensors |= _since_format_1(network, tensors)
         network.load_state_dict(dict(network.named_buffers()) | tensors)
     except (SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise CLDiffError(f"{path} cannot be read as CLDiff weights: {error}") from error

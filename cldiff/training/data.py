@@ -12,7 +12,7 @@ from cldiff.model import colour, filters
 from cldiff.model.predictor import JPEG_BLOCK
 from cldiff.model.tensors import to_float
 from cldiff.training.harsh import harshen
-from cldiff.training.recipe import Phase, Predict
+from cldiff.training.recipe import Colour, Phase, Predict
 
 SEAL_DETAIL = 0.03
 """The most that red strokes add to a patch's detail. Seals are a small part of a tile, and would seldom be drawn."""
@@ -29,7 +29,7 @@ class Batch(NamedTuple):
     """Eight uniform numbers for each pair, for the objective's own random choices."""
 
 
-def _by_detail(patches: Tensor, shape: tuple[int, int], random: np.random.Generator) -> Tensor:
+def _by_detail(patches: Tensor, shape: tuple[int, int], luma_weight: float, random: np.random.Generator) -> Tensor:
     """One index from each row of random candidates, with a chance in proportion to the patch's fine detail."""
     rows, waits = (
         torch.from_numpy(x).to(patches.device)
@@ -37,7 +37,8 @@ def _by_detail(patches: Tensor, shape: tuple[int, int], random: np.random.Genera
     )
     planes = colour.to_luma_chroma(to_float(patches[rows.flatten()])).contiguous()
     luma, red, blue = (planes - filters.blur(planes, 1)).std((2, 3)).unbind(1)
-    detail = luma + (2 * (red - blue)).clamp(0, SEAL_DETAIL)
+    warm = (planes[:, 1].amin((1, 2)) > -0.04) & (planes[:, 2].amax((1, 2)) < 0.06) & (planes[:, 2].amin((1, 2)) > -0.3)
+    detail = luma_weight * luma + 1e-6 + warm * (2 * (red - blue)).clamp(0, SEAL_DETAIL)
     return rows.gather(1, (detail.view(shape) / waits).argmax(1, keepdim=True))[:, 0]
 
 
@@ -56,6 +57,8 @@ class Pairs:
     ) -> Batch:
         """`share` picks one process's part of the whole batch."""
         random = np.random.default_rng([seed, step])
+        if isinstance(phase, Colour):
+            degraded **= 1 / 3  # a clean input has lost little colour
         size, count = min(phase.patch, self.low.shape[2]), phase.batch
         side = size * self.scale
         rows = random.integers(len(self.low), size=count)
@@ -63,8 +66,9 @@ class Pairs:
         chosen = torch.from_numpy(np.stack([rows, versions])[:, share]).to(self.low.device, non_blocking=True)
         top, left = (int(i) * JPEG_BLOCK for i in random.integers((self.low.shape[2] - size) // JPEG_BLOCK + 1, size=2))
         patches = self.low.narrow(2, top, size).narrow(3, left, size)
-        if isinstance(phase, Predict) and phase.candidates > 1:
-            chosen[0] = _by_detail(patches[:, 0], (count, phase.candidates), random)[share]
+        if isinstance(phase, Predict | Colour) and phase.candidates > 1:
+            luma_weight = 1 if isinstance(phase, Predict) else 0.02
+            chosen[0] = _by_detail(patches[:, 0], (count, phase.candidates), luma_weight, random)[share]
         low = patches[chosen[0], chosen[1]]
         high = self.high.narrow(1, top * self.scale, side).narrow(2, left * self.scale, side)[chosen[0]]
         flips, transposed = [axis for axis in (1, 2) if random.random() < 0.5], random.random() < 0.5

@@ -22,6 +22,7 @@ OBJECTIVES: dict[tuple[str, str], Callable[[Any, Recipe], objectives.Objective]]
     ("refine", "predict"): objectives.PredictMean,
     ("refine", "diffuse"): objectives.DiffuseResidual,
     ("refine", "polish"): PolishSamples,
+    ("refine", "colour"): objectives.RestoreColour,
     ("pixel", "diffuse"): objectives.DiffusePixels,
     ("swinir", "predict"): objectives.PredictSwinIR,
 }

@@ -8,6 +8,7 @@ from torch.nn import functional as F
 
 from cldiff.model import colour
 from cldiff.model.pixel import PixelDiffusion
+from cldiff.model.predictor import DETAIL
 from cldiff.model.refine import PredictAndRefine
 from cldiff.model.refiners import Guide
 from cldiff.model.schedule import diffuse, velocity
@@ -18,6 +19,8 @@ from cldiff.training.recipe import Recipe
 from cldiff.training.rotation import rotated
 
 Terms = dict[str, Tensor]
+OUTLIER = 10
+"""Deviations. An error beyond this counts no more in the likelihood, where it would drown the rest of its batch."""
 
 
 class Objective(nn.Module):
@@ -32,14 +35,30 @@ class PredictMean(Objective):
     def __init__(self, network: PredictAndRefine, recipe: Recipe) -> None:
         super().__init__()
         self.network, self.distortion = network, LOSSES[recipe.predict.loss]
-        network.predictor.requires_grad_(True)
+        network.predictor.requires_grad_(True).colourist.requires_grad_(False)
 
     def forward(self, batch: Batch) -> Terms:
         prediction = self.network.predict(batch.low)
         mean, deviation = prediction.mean, prediction.deviation
         error = F.pixel_unshuffle(batch.high, self.network.scale) - mean
-        likelihood = (deviation.log() + 0.5 * (colour.luma(error.detach()) / deviation).square()).mean()
+        reach = OUTLIER * deviation
+        left = colour.luma(error).clamp(-reach, reach).detach()
+        likelihood = (deviation.log() + 0.5 * (left / deviation).square()).mean()
         return {"loss": self.distortion(error) + 0.05 * likelihood}
+
+
+class RestoreColour(Objective):
+    """The colourist, by each patch's RMS error of chroma. A logarithm would count a seal no higher than bare paper."""
+
+    def __init__(self, network: PredictAndRefine, recipe: Recipe) -> None:
+        super().__init__()
+        self.network = network
+        network.predictor.colourist.requires_grad_(True)
+
+    def forward(self, batch: Batch) -> Terms:
+        error = F.pixel_unshuffle(batch.high, self.network.scale) - self.network.predict(batch.low).mean
+        chroma = colour.to_luma_chroma(error)[:, self.network.scale**2 :]
+        return {"loss": (chroma.square().mean((1, 2, 3)) / DETAIL**2 + 1e-4).sqrt().mean()}
 
 
 class PredictSwinIR(Objective):

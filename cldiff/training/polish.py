@@ -55,7 +55,8 @@ class PolishSamples(DiffuseResidual):
             with self.network.reduced_precision(added):
                 for head, ours, theirs in zip(self.on_features, sample, real, strict=False):
                     gain = ours.shape[1] ** 0.5
-                    contests.append((FEATURE_WEIGHT, *head.losses(gain * ours, gain * theirs)))  # type: ignore[operator]
+                    own, rival = head.losses(gain * ours, gain * theirs)  # type: ignore[operator]
+                    contests.append((FEATURE_WEIGHT, own, rival))
         if contests:
             terms["adversarial"] = torch.stack([weight * own for weight, own, _ in contests]).sum()
             terms["discriminator"] = torch.stack([theirs for *_, theirs in contests]).mean()

@@ -9,7 +9,7 @@ from cldiff import layout
 from cldiff.model.architecture import Architecture
 from cldiff.settings import Section, within
 
-PHASES = {"refine": ("predict", "diffuse", "polish"), "pixel": ("diffuse",), "swinir": ("predict",)}
+PHASES = {"refine": ("predict", "diffuse", "polish", "colour"), "pixel": ("diffuse",), "swinir": ("predict",)}
 REFINER = ("refiner", "refiner_widths", "refiner_blocks", "temperature")
 UNREAD = {
     "refine": ("timesteps",),
@@ -43,10 +43,19 @@ class Predict(Phase):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Colour(Phase):
+    candidates: int = within(ge=1, le=64)
+    """Each patch is drawn from this many, in proportion to their red strokes."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Polish(Phase):
     perceptual: float = within(ge=0)
     fidelity: float = within(ge=0)
     adversarial: float = within(ge=0, default=1.0)
+
+
+NO_COLOUR = Colour(steps=0, batch=12, patch=32, rate=0.004, candidates=16)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +68,7 @@ class Recipe(Section):
     predict: Predict
     diffuse: Phase
     polish: Polish
+    colour: Colour = NO_COLOUR
     optimizer: Literal["muon", "adam"]
     anneal: bool
     degraded: float = within(ge=0, le=1)

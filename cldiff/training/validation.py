@@ -28,8 +28,8 @@ class Validation:
             return {}
         if network.samples_only:
             return {"val_loss": self._loss(network, objective)}
-        texture = 0.0 if phase == "predict" else network.default_texture
-        prefix = "val_psnr" if phase == "predict" else "val_textured_psnr"
+        texture = 0.0 if phase in ("predict", "colour") else network.default_texture
+        prefix = "val_psnr" if phase in ("predict", "colour") else "val_textured_psnr"
         return {prefix + ("" if k == "clean" else f"_{k}"): self._psnr(network, k, texture) for k in self.inputs}
 
     def _psnr(self, network: Network, kind: str, texture: float) -> float:

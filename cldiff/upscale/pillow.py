@@ -26,7 +26,7 @@ def read(image: object) -> tuple[Samples, dict[str, Any]]:
     """Grey or RGB samples, and the metadata that goes with them."""
     if not isinstance(image, Image.Image):
         raise CLDiffError(f"expected a numpy array, a tensor or a Pillow image, not {type(image).__name__}")
-    info = {key: image.info[key] for key in ("icc_profile", "exif", "xmp", "dpi") if key in image.info}
+    info: dict[str, Any] = {key: image.info[key] for key in ("icc_profile", "exif", "xmp", "dpi") if key in image.info}
     if image.mode in ("CMYK", "LAB"):
         rgb = colour.to_rgb(_to_vips(image))
         samples, info["icc_profile"] = rgb.numpy(), rgb.get(colour.PROFILE)

@@ -36,13 +36,14 @@ def _overlaid(tile: Pixels, random: np.random.Generator) -> Pixels:
     side = len(tile) * SUPERSAMPLING
     layer = Image.new("RGBA", (side, side))
     for _ in range(random.integers(3, 14)):
-        size = tuple(int(side * length) for length in random.uniform(0.08, 0.6, 2))
+        size = [int(side * length) for length in random.uniform(0.08, 0.6, 2)]
         corners = [_colour(random) for _ in range(4)] if random.random() < 0.25 else [_colour(random)] * 4
         patch = Image.fromarray(np.array(corners, np.uint8).reshape(2, 2, 3)).resize(size, Image.Resampling.BILINEAR)
         if random.random() < 0.4:
             text = "".join(random.choice(list(string.ascii_letters + string.digits + "    \n\n\n"), 120))
             font = ImageFont.load_default(SUPERSAMPLING * random.uniform(12, 50))
             ImageDraw.Draw(patch).multiline_text((0, 0), text, tuple(map(int, _colour(random))), font)
-        layer.paste(patch, tuple(int(side * place) for place in random.uniform(-0.1, 0.9, 2)))
+        left, top = (int(side * place) for place in random.uniform(-0.1, 0.9, 2))
+        layer.paste(patch, (left, top))
     soft = layer.convert("RGBa").filter(ImageFilter.GaussianBlur(random.uniform(0, 2))).reduce(SUPERSAMPLING)
     return np.asarray(Image.alpha_composite(Image.fromarray(tile).convert("RGBA"), soft.convert("RGBA")))[:, :, :3]
