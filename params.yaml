@@ -56,6 +56,7 @@ train:
   predict: {steps: 300, batch: 8, patch: 32, rate: 0.003, candidates: 1}
   diffuse: {steps: 100, batch: 4, patch: 16, rate: 0.003}
   polish: {steps: 0, batch: 4, patch: 32, rate: 0.0015, perceptual: 2, fidelity: 0.35, adversarial: 1}
+  colour: {steps: 0, batch: 12, patch: 32, rate: 0.004, candidates: 32}
   optimizer: muon
   anneal: true
   degraded: 0.5

@@ -7,6 +7,7 @@ train:
   network: {widths: [24, 32], blocks: [1, 1], refiner_widths: [16, 32], refiner_blocks: [1, 1]}
   predict: {steps: 700, batch: 8, patch: 16, rate: 0.003, candidates: 1}
   diffuse: {steps: 300, batch: 8, patch: 16, rate: 0.003}
+  colour: {steps: 0}
   degraded: 0
   harsh: 0
   validations: 1

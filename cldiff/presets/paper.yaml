@@ -6,6 +6,7 @@ scales: [2, 4]
 train:
   network: {kind: pixel, widths: [64, 128, 256, 512, 1024], blocks: [1, 1, 1, 1, 3], sampling_steps: 2000, texture: 1}
   diffuse: {steps: 1000000, batch: 1, patch: 256, rate: 3.0e-6}
+  colour: {steps: 0}
   optimizer: adam
   anneal: false
   degraded: 0

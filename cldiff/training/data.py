@@ -29,6 +29,12 @@ class Batch(NamedTuple):
     """Eight uniform numbers for each pair, for the objective's own random choices."""
 
 
+def _is_warm(planes: Tensor) -> Tensor:
+    """Whether each patch has only the colours of paper, silk, ink and cinnabar, unlike most recoloured tiles."""
+    red, blue = planes[:, 1:].flatten(2).unbind(1)
+    return (red.amin(1) > -0.04) & (blue.amax(1) < 0.06) & (blue.amin(1) > -0.3)
+
+
 def _by_detail(patches: Tensor, shape: tuple[int, int], luma_weight: float, random: np.random.Generator) -> Tensor:
     """One index from each row of random candidates, with a chance in proportion to the patch's fine detail."""
     rows, waits = (
@@ -37,8 +43,7 @@ def _by_detail(patches: Tensor, shape: tuple[int, int], luma_weight: float, rand
     )
     planes = colour.to_luma_chroma(to_float(patches[rows.flatten()])).contiguous()
     luma, red, blue = (planes - filters.blur(planes, 1)).std((2, 3)).unbind(1)
-    warm = (planes[:, 1].amin((1, 2)) > -0.04) & (planes[:, 2].amax((1, 2)) < 0.06) & (planes[:, 2].amin((1, 2)) > -0.3)
-    detail = luma_weight * luma + 1e-6 + warm * (2 * (red - blue)).clamp(0, SEAL_DETAIL)
+    detail = luma_weight * luma + 1e-6 + _is_warm(planes) * (2 * (red - blue)).clamp(0, SEAL_DETAIL)
     return rows.gather(1, (detail.view(shape) / waits).argmax(1, keepdim=True))[:, 0]
 
 

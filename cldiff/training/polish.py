@@ -1,4 +1,4 @@
-"""The last phase: train the refiner through its own few-step sampler, on how the samples look."""
+"""Polishing: train the refiner through its own few-step sampler, on how the samples look."""
 
 import torch
 from torch import Tensor, nn

@@ -55,7 +55,7 @@ class Polish(Phase):
     adversarial: float = within(ge=0, default=1.0)
 
 
-NO_COLOUR = Colour(steps=0, batch=12, patch=32, rate=0.004, candidates=16)
+NO_COLOUR = Colour(steps=0, batch=12, patch=32, rate=0.004, candidates=32)
 
 
 @dataclass(frozen=True, kw_only=True)

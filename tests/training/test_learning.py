@@ -29,6 +29,18 @@ def test_the_predictor_and_the_refiner_learn(workspace):
     assert sum(loss[-30:]) < 0.96 * sum(loss[:30])
 
 
+def test_the_colourist_alone_learns_the_colour_that_compression_took(workspace):
+    tiles = np.load(workspace / "data/tiles/train.npy")
+    tiles[tiles[..., 0] < 100] = (190, 50, 40)
+    np.save(workspace / "data/tiles/train.npy", tiles)
+    make_pairs(PairSettings(degraded=1, seed=0), 4, workspace / "data/tiles", workspace / "data/pairs/x4")
+    colour = {"steps": 60, "batch": 4, "patch": 16, "rate": 0.01, "candidates": 2}
+    before, after = (run(workspace, colour=colour | {"steps": steps}, degraded=1, harsh=0) for steps in (0, 60))
+    assert {name.split(".")[1] for name in before if not torch.equal(before[name], after[name])} == {"colourist"}
+    loss = history(workspace, "loss", "colour")
+    assert sum(loss[-15:]) < 0.8 * sum(loss[:15])
+
+
 def test_the_papers_objective_learns(workspace):
     run(
         workspace,
