@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 IN_VENV := . .venv/bin/activate &&
 
 .PHONY: demo test lint install
@@ -17,8 +17,8 @@ lint: install
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "CLDiff needs Python 3.11 or later: make PYTHON=python3.11")'
-	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+.venv/installed: pyproject.toml constraints.txt .python-version
+	@command -v $(PYTHON) >/dev/null || { echo "CLDiff needs $(PYTHON). Install it, or name it: make PYTHON=/path/to/python"; exit 1; }
+	test "$$(.venv/bin/python -V 2>&1)" = "$$($(PYTHON) -V)" || $(PYTHON) -m venv --clear .venv
 	.venv/bin/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
 	touch $@

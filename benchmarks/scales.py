@@ -20,9 +20,9 @@ from cldiff.dataset.pairs.degrade import INPUTS, add_noise, blur, compress
 from cldiff.images import folders, reading
 from cldiff.images.pixels import Pixels, luma, psnr
 
-RIVALS = {1: [(4,)], 1.5: [(4,)], 3: [(2,)], 8: [(4, 2), (2, 4)]}
+RIVALS: dict[float, list[tuple[int, ...]]] = {1: [(4,)], 1.5: [(4,)], 3: [(2,)], 8: [(4, 2), (2, 4)]}
 """Other passes that reach each scale."""
-MORE_RIVALS = {2.4: [(4,)], 6: [(4, 2)], 16: [(4, 4)]}
+MORE_RIVALS: dict[float, list[tuple[int, ...]]] = {2.4: [(4,)], 6: [(4, 2)], 16: [(4, 4)]}
 BICUBIC, LANCZOS = Image.Resampling.BICUBIC, Image.Resampling.LANCZOS
 CROP, LARGEST_INPUT = 480, 160
 

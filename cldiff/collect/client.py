@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlencode
 
 import requests
@@ -22,7 +22,6 @@ from cldiff.collect.settings import CollectSettings, Source
 from cldiff.collect.transport import Transient, Transport
 from cldiff.files import atomic, read_json, write_json
 
-T = TypeVar("T")
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError)
 """What parsing raises when a reply is not shaped as its service documents."""
 WAITS = Path(f"v{FORMAT}", "hosts")
@@ -52,7 +51,9 @@ class Client:
     def close(self) -> None:
         self.transport.session.close()
 
-    def json(self, url: str, parse: Callable[[Any], T], params: Mapping[str, Any] | None = None, **options: Any) -> T:
+    def json[T](
+        self, url: str, parse: Callable[[Any], T], params: Mapping[str, Any] | None = None, **options: Any
+    ) -> T:
         def decode(reply: Reply) -> T:
             value = json.loads(refuse_page(reply.body, url))
             if isinstance(value, dict) and (error := value.get("error")):
@@ -62,7 +63,7 @@ class Client:
 
         return self.reply(url, decode, params, **options)
 
-    def reply(
+    def reply[T](
         self,
         url: str,
         parse: Callable[[Reply], T],

@@ -4,17 +4,15 @@ import functools
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from bs4 import BeautifulSoup, UnusualUsageWarning
 
 from cldiff.collect.client import MALFORMED
 from cldiff.collect.records import PATIENCE, Blocked, Failed, Found, Record, Skipped, Unusable
 
-T = TypeVar("T")
 
-
-def paged(page: Callable[[int], tuple[list[T], object]]) -> Iterator[T]:
+def paged[T](page: Callable[[int], tuple[list[T], object]]) -> Iterator[T]:
     """Every item of a listing. `page(offset)` gives a page's items and the total that it claims, if any."""
     offset, previous = 0, None
     while True:
@@ -27,7 +25,7 @@ def paged(page: Callable[[int], tuple[list[T], object]]) -> Iterator[T]:
             return
 
 
-def each(items: Iterable[T], name: Callable[[T], object], parse: Callable[[T], Iterable[Record | Skipped]]) -> Found:
+def each[T](items: Iterable[T], name: Callable[[T], object], parse: Callable[[T], Iterable[Record | Skipped]]) -> Found:
     """Parse every object, so that one which is gone or malformed costs only itself."""
     failures = 0
     for item in items:

@@ -8,7 +8,7 @@ import struct
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 import numpy as np
 import pyvips
@@ -26,8 +26,6 @@ LEVEL = 2
 AVERAGE = 3
 """The PNG filter that gives the smallest files of enlarged paintings, for little work."""
 DEFLATE, HORIZONTAL = 8, 2
-
-Band = TypeVar("Band")
 
 
 def write_png(image: pyvips.Image, chunks: bytes, file: BinaryIO, report: Report) -> None:
@@ -99,7 +97,7 @@ def _rows(image: pyvips.Image) -> int:
     return min(max(BAND_BYTES // raw_size(image.width, image.bands, image.format), MIN_ROWS), image.height)
 
 
-def _bands(image: pyvips.Image, encode: Callable[[slice], Band], report: Report) -> Iterator[Band]:
+def _bands[Band](image: pyvips.Image, encode: Callable[[slice], Band], report: Report) -> Iterator[Band]:
     """In order, and few ahead of a slow disk."""
     rows, waiting = _rows(image), deque[Future[Band]]()
     with ThreadPoolExecutor(THREADS) as pool:

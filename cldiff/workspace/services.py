@@ -10,7 +10,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
-from typing import TypeVar
 from urllib.request import ProxyHandler, build_opener
 
 import dotenv
@@ -26,7 +25,6 @@ ENV_FILE = Path(".env")
 MARK = "CLDIFF_SERVING"
 SCHEDULE_LINE = "Schedule: "
 """Starts the line by which `flows.serve` says that its deployments are ready."""
-T = TypeVar("T")
 
 
 def configure_prefect() -> None:
@@ -75,7 +73,7 @@ class Services:
         self.start(name, "flows.server", str(port), *options, PREFECT_API_URL=api, **origins)
         return api
 
-    def until(self, condition: Callable[[], T | None], pause: float = 0.05) -> T:
+    def until[T](self, condition: Callable[[], T | None], pause: float = 0.05) -> T:
         """Wait for a value. It is an error if a service stops first."""
         while True:
             for name, process in self._processes.items():

@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Callable, Sequence
 from functools import wraps
 from itertools import cycle
-from typing import ParamSpec
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -34,10 +33,9 @@ STYLE = {
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
 }
-Arguments = ParamSpec("Arguments")
 
 
-def _svg(draw: Callable[Arguments, Figure]) -> Callable[Arguments, str]:
+def _svg[**Arguments](draw: Callable[Arguments, Figure]) -> Callable[Arguments, str]:
     """Draw in the report's style, and give the figure as a data URI."""
 
     @wraps(draw)

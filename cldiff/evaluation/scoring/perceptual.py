@@ -59,7 +59,10 @@ class Vgg:
         path = weights or _download()
         with warnings.catch_warnings(), torch.random.fork_rng(devices=[]):
             warnings.filterwarnings("ignore", module="torchvision")  # lpips passes it deprecated arguments.
-            network = lpips.LPIPS(net="vgg", pnet_rand=True, verbose=False)
+            network = lpips.LPIPS(net="vgg", pnet_rand=True, pretrained=False, verbose=False)
+        # The package's own linear layers are in a format so old that torch will not read it with `weights_only`.
+        linear = Path(lpips.__file__).with_name("weights") / "v0.1" / "vgg.pth"
+        network.load_state_dict(torch.load(linear, "cpu", weights_only=False), strict=False)
         try:
             with safe_open(path, "pt") as file:
                 # lpips calls torchvision's `features.5.weight` `slice2.5.weight`.
