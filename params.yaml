@@ -15,6 +15,7 @@ collect:
   max_archive_mb: 4000
   max_megapixels: 500
   private_hosts: []
+  nonstrict_hosts: []
 
 dedupe:
   min_side: 256

@@ -2,6 +2,7 @@
 
 import ipaddress
 import socket
+import ssl
 from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import requests
 from requests.adapters import HTTPAdapter
 from urllib3.exceptions import LocationParseError
-from urllib3.util import parse_url
+from urllib3.util import create_urllib3_context, parse_url
 
 from cldiff.collect.records import Unusable
 
@@ -40,15 +41,24 @@ def host_name(url: str) -> str:
 class Guard(HTTPAdapter):
     """Refuses a private address, unless its host is trusted."""
 
-    def __init__(self, trusted: Collection[str]) -> None:
+    def __init__(self, trusted: Collection[str], nonstrict: Collection[str]) -> None:
         super().__init__()
-        self.trusted = {host.lower() for host in trusted}
+        self.trusted, self.nonstrict = ({host.lower() for host in hosts} for hosts in (trusted, nonstrict))
+        self.nonstrict_context = create_urllib3_context()
+        self.nonstrict_context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         pools = self.poolmanager.pool_classes_by_scheme
         self.poolmanager.pool_classes_by_scheme = {scheme: self._checking(pool) for scheme, pool in pools.items()}
 
     def check(self, host: str, address: str) -> None:
         if host not in self.trusted and not is_public(address):
             raise Unusable(f"{host} is a private address; list it in collect.private_hosts to allow it")
+
+    def build_connection_pool_key_attributes(self, request: requests.PreparedRequest, *args: Any) -> Any:  # type: ignore[override]
+        """A nonstrict host's issuer, dates and name are verified like any other's."""
+        address, pool = super().build_connection_pool_key_attributes(request, *args)
+        if address["scheme"] == "https" and address["host"] in self.nonstrict:
+            pool["ssl_context"] = self.nonstrict_context
+        return address, pool
 
     def send(self, request: requests.PreparedRequest, *args: Any, **kwargs: Any) -> requests.Response:
         host = host_name(request.url or "")
@@ -75,11 +85,11 @@ class Guard(HTTPAdapter):
 
 
 class Session(requests.Session):
-    def __init__(self, trusted: Collection[str]) -> None:
+    def __init__(self, trusted: Collection[str], nonstrict: Collection[str] = ()) -> None:
         super().__init__()
         self.auth = lambda request: request  # Otherwise ~/.netrc would go to whatever host a reply names.
         for scheme in ("http://", "https://"):
-            self.mount(scheme, Guard(trusted))
+            self.mount(scheme, Guard(trusted, nonstrict))
 
     def get_redirect_target(self, resp: requests.Response) -> None:
         """Redirects are left to the caller, since requests would read their bodies without a limit."""

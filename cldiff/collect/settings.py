@@ -24,6 +24,7 @@ class CollectSettings(Section):
     max_archive_mb: float = within(gt=0)
     max_megapixels: float = within(gt=0)
     private_hosts: list[str]
+    nonstrict_hosts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar
 from urllib.parse import urljoin, urlsplit
 
 import requests
@@ -22,7 +21,6 @@ from cldiff.collect.pacing import Pacer
 from cldiff.collect.records import Blocked, Failed, Missing, OverLimit, Throttled, Unusable
 from cldiff.collect.settings import CollectSettings, Source, urls
 
-T = TypeVar("T")
 NAME = "CLDiff"
 REDIRECTS = 8
 COMMONS_RATE = 25e6 / 8
@@ -50,11 +48,11 @@ class Transport:
         self.robots: dict[str, Protego] | None = {} if source.kind == "gallery" else None
         self.fastest = COMMONS_RATE if source.kind == "wikimedia" else math.inf
         self.guards_each_item = source.kind == "iiif"  # There a login may guard one image and leave the next open.
-        self.session = Session([*settings.private_hosts, *map(host_name, urls(source))])
+        self.session = Session([*settings.private_hosts, *map(host_name, urls(source))], settings.nonstrict_hosts)
         about = "; ".join(filter(None, ["collects paintings for super-resolution research", settings.contact]))
         self.session.headers["User-Agent"] = f"{NAME}/{version('cldiff')} ({about}) requests/{requests.__version__}"
 
-    def retrying(self, url: str, attempt: Callable[[], T]) -> T:
+    def retrying[T](self, url: str, attempt: Callable[[], T]) -> T:
         """Call `attempt` until it works or the retries are spent. The failing host rests after each failure."""
         for count in range(self.settings.retries + 1):
             self.host = origin(url)
@@ -140,7 +138,7 @@ class Transport:
             return Transient(f"gave no whole answer ({getattr(error, 'strerror', None) or type(error).__name__})")
         advice = "Verification is never turned off"
         if error.verify_code in STRICT_CHECKS:
-            advice += ", but this is a strict check that Python 3.13 began to make: collect it under Python 3.12"
+            advice += ", but this is a strict check of its form: list the host in collect.nonstrict_hosts to waive it"
         raise Blocked(
             f"{self.host} has a certificate that fails verification ({error.verify_message}). {advice}"
         ) from None

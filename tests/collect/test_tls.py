@@ -5,7 +5,6 @@ import ssl
 from datetime import UTC, datetime, timedelta
 
 import pytest
-import urllib3.connection
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -35,21 +34,15 @@ def source(new_site, images, tmp_path):
     return museums.harvard(site, [[site.add("/img/0.jpg", images[0])]])
 
 
-@pytest.mark.parametrize("strict", [False, True])
-def test_the_strict_check_of_python_3_13_is_explained(strict, source, images, collect, tmp_path, monkeypatch):
-    def context(*arguments, create=urllib3.connection.create_urllib3_context, **options):
-        made = create(*arguments, **options)
-        made.verify_flags = ssl.VERIFY_X509_STRICT if strict else ssl.VERIFY_DEFAULT
-        return made
-
-    monkeypatch.setattr(urllib3.connection, "create_urllib3_context", context)
+def test_the_strict_check_is_explained_and_waived_for_a_listed_host(source, images, collect, tmp_path, monkeypatch):
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "root.pem"))
-    got = collect(source)
-    assert got.images == ([] if strict else images[:1])
-    if strict:
-        assert "Key Identifier" in got.problem and "under Python 3.12" in got.problem and museums.KEY not in got.problem
+    got = collect(source, nonstrict_hosts=("museum.example",))
+    assert not got.images and museums.KEY not in got.problem
+    assert "Key Identifier" in got.problem and "collect.nonstrict_hosts" in got.problem
+    assert collect(source, nonstrict_hosts=("127.0.0.1",)).images == images[:1]
 
 
-def test_an_unknown_issuer_is_refused_for_that_reason(source, collect):
-    got = collect(source)
-    assert not got.images and "unable to get local issuer certificate" in got.problem and "Python" not in got.problem
+@pytest.mark.parametrize("nonstrict", [(), ("127.0.0.1",)])
+def test_an_unknown_issuer_is_refused_for_that_reason(source, collect, nonstrict):
+    got = collect(source, nonstrict_hosts=nonstrict)
+    assert not got.images and "unable to get local issuer certificate" in got.problem and "nonstrict" not in got.problem
