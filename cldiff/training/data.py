@@ -86,7 +86,9 @@ class Pairs:
         time = (torch.arange(count, device=self.device) + random.random()) / count
         noise = torch.randn(count, 3, side, side, generator=generator, device=self.device)
         chance = torch.rand(count, 8, generator=generator, device=self.device)
+        draws = random.random(count)
         for row, place in enumerate(range(count)[share]):
-            if (own := np.random.default_rng([seed, step, 1 + place])).random() < harsh:
+            if draws[place] < harsh:
+                own = np.random.default_rng([seed, step, 1 + place])
                 low[row], high[row] = harshen(low[row, None], high[row, None], own)
         return Batch(low, high, time[share], noise[share], chance[share])

@@ -17,6 +17,7 @@ from cldiff.training.objectives import Terms
 from cldiff.training.optimizer import optimizers
 from cldiff.training.polish import PolishSamples
 from cldiff.training.recipe import Recipe
+from cldiff.training.replay import Replay
 
 OBJECTIVES: dict[tuple[str, str], Callable[[Any, Recipe], objectives.Objective]] = {
     ("refine", "predict"): objectives.PredictMean,
@@ -36,12 +37,16 @@ class Learner:
         self.objective = OBJECTIVES[network.architecture.kind, phase](network, recipe)
         self.trained: list[Tensor] = [value for value in self.objective.parameters() if value.requires_grad]
         self.averages = [value.detach().clone() for value in self.trained]
+        self.current_rate = torch.zeros((), device=network.device)
         self.optimizers = optimizers(self.objective, recipe.optimizer, network.precision)
         self.forward: Callable[[Batch], Terms] = self.objective
-        if torch.distributed.is_initialized():
+        self.update: Callable[[Batch], Terms] = self._update
+        shared = torch.distributed.is_initialized()
+        if shared:
             self.forward = DistributedDataParallel(self.objective)
         if recipe.compile and network.device.type == "cuda":
-            self.forward = torch.compile(self.forward, mode="reduce-overhead", dynamic=False)
+            self.forward = torch.compile(self.forward, dynamic=False)
+            self.update = self._update if shared else Replay(self._update)
 
     def rate(self, step: int) -> float:
         """With `anneal`: a short warm-up, then a straight fall towards zero."""
@@ -50,6 +55,13 @@ class Learner:
 
     def step(self, batch: Batch, step: int) -> Terms:
         """`step` counts from 0 within the phase."""
+        self.current_rate.fill_(self.rate(step))
+        terms = self.update(batch)
+        with torch.no_grad():  # the average spans about the last twentieth of the steps so far
+            torch._foreach_lerp_(self.averages, self.trained, 1 / (1 + step / 20))
+        return terms
+
+    def _update(self, batch: Batch) -> Terms:
         for value in self.trained:
             value.grad = None
         terms = self.forward(batch)
@@ -57,10 +69,8 @@ class Learner:
         nn.utils.clip_grad_norm_(self.trained, 1.0, foreach=None)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = self.rate(step)
+                group["lr"] = self.current_rate
             optimizer.step()
-        with torch.no_grad():  # the average spans about the last twentieth of the steps so far
-            torch._foreach_lerp_(self.averages, self.trained, 1 / (1 + step / 20))
         return {name: value.detach() for name, value in terms.items()}
 
     @torch.no_grad()

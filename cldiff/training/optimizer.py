@@ -41,12 +41,12 @@ class Muon(torch.optim.Optimizer):
             direction = gradient.lerp_(momentum, self.momentum).to(self.precision).flatten(2)
             rows, columns = direction.shape[1:]
             update = orthogonalise(direction) if rows <= columns else orthogonalise(direction.mT).mT
-            updates = update.reshape(gradient.shape).float()
+            # This length gives the update the usual size of Adam's, so that both take the same rate.
+            updates = update.reshape(gradient.shape).float() * (group["lr"] * 0.2 * max(rows, columns) ** 0.5)
             if updates.ndim == 5:  # the weights' own layout, which the fused update needs
                 updates = updates.permute(0, 1, 3, 4, 2).contiguous().permute(0, 1, 4, 2, 3)
             torch._foreach_mul_(weights, 1 - group["lr"] * DECAY)
-            # This length gives the update the usual size of Adam's, so that both take the same rate.
-            torch._foreach_add_(weights, updates.unbind(), alpha=-group["lr"] * 0.2 * max(rows, columns) ** 0.5)
+            torch._foreach_sub_(weights, updates.unbind())
 
 
 def optimizers(module: Objective, kind: str, precision: torch.dtype) -> list[torch.optim.Optimizer]:
@@ -57,5 +57,6 @@ def optimizers(module: Objective, kind: str, precision: torch.dtype) -> list[tor
         if kind == "muon" and "body" in name and value.ndim > 1 and min(value.shape[:2]) >= 16
     }
     rest = [value for name, value in trained.items() if name not in hidden]
-    adam = torch.optim.Adam(rest, betas=(min(module.momentum, 0.9), 0.99 if hidden else 0.999), fused=True)
+    betas = min(module.momentum, 0.9), 0.99 if hidden else 0.999
+    adam = torch.optim.Adam(rest, betas=betas, fused=True, capturable=rest[0].is_cuda)
     return [adam, Muon(list(hidden.values()), precision, module.momentum)] if hidden else [adam]

@@ -9,7 +9,7 @@ from cldiff import layout
 from cldiff.model.architecture import Architecture
 from cldiff.settings import Section, within
 
-PHASES = {"refine": ("predict", "diffuse", "polish", "colour"), "pixel": ("diffuse",), "swinir": ("predict",)}
+PHASES = {"refine": ("predict", "colour", "diffuse", "polish"), "pixel": ("diffuse",), "swinir": ("predict",)}
 REFINER = ("refiner", "refiner_widths", "refiner_blocks", "temperature")
 UNREAD = {
     "refine": ("timesteps",),
