@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ os.environ.update(
     DVC_NO_ANALYTICS="1",
     CLDIFF_DEVICE=os.environ.get("CLDIFF_DEVICE", "cpu"),  # exact results are promised on a CPU alone
 )
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it, and so would its children.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=20)
 settings.load_profile("seeded")
 

@@ -22,7 +22,9 @@ def _read_tensors(path: Path) -> dict[str, Any]:
             return load_file(path)
         return torch.load(path, map_location="cpu", weights_only=True)
     except Exception as error:  # A damaged pickle can raise nearly anything.
-        if isinstance(error, pickle.UnpicklingError) or "TorchScript" in str(error):
+        if "_use_new_zipfile_serialization" in str(error):
+            reason = "its format, from before torch 1.6, is unsafe to read. If you trust it, load and save it in torch"
+        elif isinstance(error, pickle.UnpicklingError) or "TorchScript" in str(error):
             reason = "it holds something other than tensors, and pickled code and TorchScript are never run"
         else:
             reason = f"it is damaged, or is not a file of weights ({type(error).__name__})"

@@ -231,7 +231,7 @@ def test_urls_in_replies_lead_only_where_they_may(site, new_site, images, collec
 
 def test_the_peer_is_checked_whatever_its_name_resolved_to_before(site):
     with pytest.raises(Unusable, match="private address"):
-        requests.adapters.HTTPAdapter.send(Guard([]), requests.Request("GET", site.url).prepare())
+        requests.adapters.HTTPAdapter.send(Guard([], []), requests.Request("GET", site.url).prepare())
     assert not site.log
 
 

@@ -1,4 +1,5 @@
 import os
+import zipfile
 from dataclasses import replace
 
 import pytest
@@ -68,14 +69,19 @@ def test_an_unknown_name_lists_the_known_ones():
 
 
 @pytest.mark.parametrize(
-    "upsampler, key, zipped",
-    [("pixelshuffle", "params", True), ("pixelshuffledirect", "params", False), ("nearest+conv", "params_ema", True)],
+    "upsampler, key", [("pixelshuffle", "params"), ("pixelshuffledirect", "params"), ("nearest+conv", "params_ema")]
 )
-def test_swinir_loads_in_each_layout_that_its_authors_publish(tmp_path, upsampler, key, zipped):
+def test_swinir_loads_in_each_layout_that_its_authors_publish(tmp_path, upsampler, key):
     original, low = swinir(upsampler=upsampler), torch.rand(1, 3, 19, 21)
-    torch.save({key: original.state_dict()}, tmp_path / "swinir.pth", _use_new_zipfile_serialization=zipped)
+    torch.save({key: original.state_dict()}, tmp_path / "swinir.pth")
     result = load(tmp_path / "swinir.pth").enlarge(low, texture=0, seed=0)
     torch.testing.assert_close(result, original(low).clamp(0, 1))
+
+
+def test_torchs_old_format_is_refused_with_the_remedy(tmp_path):
+    torch.save(swinir().state_dict(), tmp_path / "old.pth", _use_new_zipfile_serialization=False)
+    with pytest.raises(CLDiffError, match=r"before torch 1\.6.*save it"):
+        load(tmp_path / "old.pth")
 
 
 def test_half_precision_safetensors_load(tmp_path):
@@ -98,7 +104,9 @@ def test_pickled_code_is_refused_and_not_run(tmp_path):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", ["script.pt", "script.pth"])
 def test_torchscript_is_refused(tmp_path, name):
-    torch.jit.trace(torch.nn.Conv2d(3, 3, 1), torch.rand(1, 3, 2, 2)).save(str(tmp_path / name))
+    torch.save(swinir().state_dict(), tmp_path / name)
+    with zipfile.ZipFile(tmp_path / name, "a") as archive:
+        archive.writestr("script/constants.pkl", b"")  # This entry marks an archive as TorchScript.
     with pytest.raises(CLDiffError, match=f"{name}.*never run"):
         load(tmp_path / name)
 

@@ -147,7 +147,7 @@ def test_a_cancelled_or_killed_run_ends_everywhere_and_a_paused_schedule_stays_o
     with serving(workspace) as served:
         api = served.api
         deployment = requests.get(f"{api}/deployments/name/retrain/scheduled", timeout=60).json()["id"]
-        with closing(sqlite3.connect(workspace / ".cldiff/prefect.db", 60, check_same_thread=False)) as writer:
+        with closing(sqlite3.connect(workspace / ".cldiff/prefect.db", timeout=60, check_same_thread=False)) as writer:
             writer.execute("BEGIN IMMEDIATE")
             threading.Timer(2, writer.rollback).start()
             reply = requests.post(f"{api}/deployments/{deployment}/create_flow_run", json={}, timeout=120)

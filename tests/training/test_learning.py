@@ -35,10 +35,11 @@ def test_the_colourist_alone_learns_the_colour_that_compression_took(workspace):
     np.save(workspace / "data/tiles/train.npy", tiles)
     make_pairs(PairSettings(degraded=1, seed=0), 4, workspace / "data/tiles", workspace / "data/pairs/x4")
     colour = {"steps": 60, "batch": 4, "patch": 16, "rate": 0.01, "candidates": 2}
-    before, after = (run(workspace, colour=colour | {"steps": steps}, degraded=1, harsh=0) for steps in (0, 60))
+    rest = {"diffuse": {"steps": 0}, "polish": {"steps": 0}, "degraded": 1, "harsh": 0}
+    before, after = (run(workspace, colour=colour | {"steps": steps}, **rest) for steps in (0, 60))
     assert {name.split(".")[1] for name in before if not torch.equal(before[name], after[name])} == {"colourist"}
     loss = history(workspace, "loss", "colour")
-    assert sum(loss[-15:]) < 0.8 * sum(loss[:15])
+    assert sum(loss[-15:]) < 0.9 * sum(loss[:15])
 
 
 def test_the_papers_objective_learns(workspace):

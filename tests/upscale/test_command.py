@@ -69,9 +69,7 @@ def test_an_interruption_while_encoding_leaves_only_finished_files(tmp_path, sto
     save(tmp_path / "in/a.png")
     save(tmp_path / "in/b.tif", noise(600, 900, 3))
     arguments = command(tmp_path / "in", "-o", tmp_path / "out", "--format", "pyramid")
-    with subprocess.Popen(
-        arguments, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as process:
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE) as process:
         for pattern in ("out/a.png.x4.tif", "out/.*.partial.tif"):
             while process.poll() is None and not list(tmp_path.glob(pattern)):
                 time.sleep(0.005)
