@@ -53,7 +53,7 @@ class Guard(HTTPAdapter):
         if host not in self.trusted and not is_public(address):
             raise Unusable(f"{host} is a private address; list it in collect.private_hosts to allow it")
 
-    def build_connection_pool_key_attributes(self, request: requests.PreparedRequest, *args: Any) -> Any:  # type: ignore[override]
+    def build_connection_pool_key_attributes(self, request: requests.PreparedRequest, *args: Any) -> Any:
         """A nonstrict host's issuer, dates and name are verified like any other's."""
         address, pool = super().build_connection_pool_key_attributes(request, *args)
         if address["scheme"] == "https" and address["host"] in self.nonstrict:

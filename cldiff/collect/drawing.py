@@ -85,7 +85,8 @@ class Sheet:
         for x in range(0, self.width - step, step):
             reach = 1.4 * np.hypot(step, ridge[x + step] - ridge[x]) / self.unit
             self.stroke(x, ridge[x], slope[x], reach, random.uniform(1.2, 2.5 + 2 * nearness))
-        for x in random.choice(self.width, int(350 * nearness) + 80, p=rise.clip(1e-3) / rise.clip(1e-3).sum()):
+        chances = rise.clip(1e-3) / rise.clip(1e-3).sum()
+        for x in random.choice(self.width, int(350 * nearness) + 80, p=chances).tolist():
             y = ridge[x] + random.uniform() ** 1.5 * (foot - ridge[x])
             downhill = np.pi / 2 - 0.55 * np.sign(slope[x])
             self.stroke(x, y, downhill, random.uniform(12, 55), random.uniform(0.8, 2.4), random.uniform(0.3, 0.9))

@@ -91,7 +91,7 @@ def _saved(low: Pixels, qualities: tuple[int, int, int], random: np.random.Gener
     if random.random() < 0.1:
         return compress(low, "WEBP", quality=quality, method=1)
     # A picture that was cropped or turned after compression has its blocks off the origin.
-    top, left = random.integers(8, size=2) if random.random() < 0.15 else (0, 0)
+    top, left = random.integers(8, size=2).tolist() if random.random() < 0.15 else (0, 0)
     shifted = np.pad(low, ((top, 0), (left, 0), (0, 0)), mode="edge")
     return compress(shifted, quality=quality, subsampling=0 if random.random() < 0.15 else 2)[top:, left:]
 

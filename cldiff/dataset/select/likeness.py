@@ -89,4 +89,4 @@ def _by_cell(first: Grey, second: Grey, size: int) -> tuple[Grey, Grey]:
 
 
 def _share(agree: Cells, counted: Cells) -> float:
-    return float(agree[counted].sum() / max(1, counted.sum()))
+    return float(agree[counted].sum() / max(1, int(counted.sum())))

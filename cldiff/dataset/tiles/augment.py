@@ -75,7 +75,7 @@ def training_tiles(pixels: Scan, settings: AugmentSettings, random: np.random.Ge
     red = stroke_places(pixels) if settings.seals else ()
     while kept < wanted and dropped.total() < ATTEMPTS * wanted:
         seal = len(red) >= LEAST_RED and random.random() < settings.seals
-        tile = cut(pixels, settings.tile, settings.native, random, random.choice(red) if seal else None)
+        tile = cut(pixels, settings.tile, settings.native, random, red[random.integers(len(red))] if seal else None)
         if reason := fault(np.asarray(tile)):
             dropped[reason] += 1
         else:

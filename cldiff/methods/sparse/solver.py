@@ -72,7 +72,7 @@ class SparseMethod(Deterministic):
     margin = 16
 
     def enlarge(self, low: Tensor, *, texture: float, seed: int, origin: tuple[int, int] = (0, 0)) -> Tensor:
-        rows, columns = (np.pad(np.arange(size), BORDER, mode="symmetric") for size in low.shape[-2:])
+        rows, columns = (np.pad(np.arange(size), BORDER, mode="symmetric").tolist() for size in low.shape[-2:])
         padded = low[:, :, rows][:, :, :, columns].to(self.device) * 255
         inner = slice(BORDER * self.scale, -BORDER * self.scale)
         with torch.no_grad():
