@@ -34,7 +34,8 @@ class _Graph(nn.Module):
 
 def export(network: Network, texture: float, path: Path) -> None:
     """`network` is a `refine` one, on the CPU and in float32."""
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for name in ("torch.onnx", "onnxscript"):
+        logging.getLogger(name).setLevel(logging.ERROR)
     sizes = {0: "batch", 2: "height", 3: "width"}
     with atomic(path) as partial, warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
