@@ -48,7 +48,7 @@ def jpegtran(path: Path, *options: str) -> bytes:
 
 
 def main(scans: list[Path], out: Path = typer.Option(), megabytes: float = typer.Option()) -> None:  # noqa: B008
-    """Files that are not JPEG are copied whole. The total comes out within about a tenth of the size asked for."""
+    """Files that are not JPEG are copied whole. Detail compresses badly, so ask for a seventh less than must fit."""
     out.mkdir(parents=True)
     room, sizes, claims = megabytes * 1e6, {}, {}
     for path in scans:

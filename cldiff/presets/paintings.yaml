@@ -1,4 +1,4 @@
-# Your own scans, in a folder named `paintings` in the workspace. Trains an x4 model in about 15 minutes on two cores.
+# Your own scans, in a folder named `paintings` in the workspace. Trains a small x4 model on a CPU.
 sources:
   paintings: {kind: folder, path: paintings}
 augment: {tiles: 96, bold: 0.25}

@@ -1,4 +1,4 @@
-"""A training step as one CUDA graph. These networks are so small that launching their kernels is most of a step."""
+"""A training step as one CUDA graph, which spares the host launching each of its many small kernels."""
 
 from collections.abc import Callable
 
