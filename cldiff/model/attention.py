@@ -13,8 +13,8 @@ LAMBDA = 1e-4
 def energy_gate(x: Tensor, windows: Windows) -> Tensor:
     """Eq. 16, with 1 / e_t from Eq. 15: a neuron that stands out from its channel is strengthened."""
     mean, variance = windows.moments(x)
-    centred = x - mean
-    return x * (centred * centred).div_(variance + LAMBDA).mul_(0.25).add_(0.5).sigmoid_()
+    gate = (x - windows.spread(mean, x)).square_().div_(windows.spread(4 * (variance + LAMBDA), x))
+    return x * gate.add_(0.5).sigmoid_()
 
 
 class ChannelAttention(nn.Module):

@@ -34,7 +34,8 @@ def _repeating(plane: Tensor, period: int) -> Tensor:
 
 
 class PredictAndRefine(Network):
-    align, margin, tile = WINDOW, 2 * WINDOW, 448
+    align, margin, tile = WINDOW, 2 * WINDOW - 4, 448
+    """The margin is just under two windows, so that the few pixels that resampling adds to a tile cost no third."""
 
     def __init__(self, architecture: Architecture, scale: int) -> None:
         super().__init__(architecture, scale)

@@ -51,7 +51,9 @@ class OutputRefiner(nn.Module):
 
     def forward(self, xt: Tensor, rho: Tensor, condition: Tensor) -> Tensor:
         """The gain on x_t lets it keep the noise out of a place without having to redraw that noise."""
-        offset, gain = self.head(self.body(self.stem(channels_last(torch.cat([xt, condition], 1))), rho)).chunk(2, 1)
+        # Calling the module would keep its input alive, which is a fifth of a tile's memory.
+        features = self.body.forward(self.stem(channels_last(torch.cat([xt, condition], 1))), rho)
+        offset, gain = self.head(features).chunk(2, 1)
         return torch.addcmul(offset, gain, xt)
 
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from cldiff.model import fused
 from cldiff.model.attention import ATTENTION
 from cldiff.model.windows import WindowedGroupNorm, Windows
 
@@ -57,18 +58,26 @@ class Block(nn.Module):
         self.attention = ATTENTION[attention](width, windows)
 
     def forward(self, x: Tensor, embedding: Tensor | None) -> Tensor:
-        h = self.norm(x)
-        if self.level is None:
-            h = self.first(h)
-        else:
+        """Without gradients, it may overwrite `x`."""
+        weight, bias, levels = self.first.weight, self.first.bias, None
+        assert bias is not None
+        if self.level is not None:
             gain, shift = self.level(embedding).float()[:, :, None, None].chunk(2, 1)
             if gain.shape[0] == 1:  # one noise level for the whole batch, which folds into the convolution
-                bias = (self.first.bias * (1 + gain.flatten())).add_(shift.flatten())
-                h = F.conv2d(h, self.first.weight * (1 + gain.transpose(0, 1)), bias, padding=1)
+                weight, bias = weight * (1 + gain.transpose(0, 1)), (bias * (1 + gain.flatten())).add_(shift.flatten())
             else:
-                h = self.first(h)
-                h = torch.addcmul(shift.to(h.dtype), h, (1 + gain).to(h.dtype))
-        return self.attention(self.second(F.silu(h, inplace=True))).add_(x)
+                levels = shift, 1 + gain
+        if levels is None and fused.applies(x):
+            h = fused.conv_silu(self.norm(x), weight, bias)
+            if isinstance(self.attention, nn.Identity):
+                return fused.add_conv_(x, h, self.second)
+        else:
+            h = F.conv2d(self.norm(x), weight, bias, padding=1)
+            if levels is not None:
+                h = torch.addcmul(levels[0].to(h.dtype), h, levels[1].to(h.dtype))
+            h = F.silu(h, inplace=True)
+        h = self.second(h)
+        return self.attention(h).add_(x)
 
 
 class UNet(nn.Module):

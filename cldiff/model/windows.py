@@ -28,11 +28,11 @@ class Windows:
         return F.interpolate(cells, scale_factor=self.size, mode="bilinear")[:, :, : like.shape[2], : like.shape[3]]
 
     def moments(self, x: Tensor, groups: int | None = None) -> tuple[Tensor, Tensor]:
-        """Mean and variance at each pixel, for each channel or each group of channels."""
+        """Mean and variance of each window, for each channel or each group of channels."""
         mean, square = self.mean(x), self.mean(x * x)
         if groups:
             mean, square = (m.unflatten(1, (groups, -1)).mean(2) for m in (mean, square))
-        return self.spread(mean, x), self.spread((square - mean * mean).clamp(min=0), x)
+        return mean, (square - mean * mean).clamp(min=0)
 
 
 class WindowedGroupNorm(nn.GroupNorm):
@@ -44,6 +44,6 @@ class WindowedGroupNorm(nn.GroupNorm):
         if max(input.shape[2:]) <= self.windows.size:
             return super().forward(input)
         x = input.float()
-        mean, variance = (m[:, :, None] for m in self.windows.moments(x, self.num_groups))
+        mean, variance = (self.windows.spread(m, x)[:, :, None] for m in self.windows.moments(x, self.num_groups))
         x = (x.unflatten(1, (self.num_groups, -1)) - mean) * (variance + self.eps).rsqrt()
         return x.flatten(1, 2) * self.weight[:, None, None] + self.bias[:, None, None]

@@ -50,11 +50,12 @@ class Tiling:
     """A tile is computed from its window: itself and a margin, with edges on the method's grid or the image's."""
 
     def __init__(self, height: int, width: int, align: int, margin: int) -> None:
-        self.whole, self.align = Box(0, 0, height, width), align
+        self.whole, self.align, self.reach = Box(0, 0, height, width), align, margin
         self.margin = align * self._cells(margin)
+        """Of a tile that lies on the grid."""
 
     def window(self, tile: Box) -> Box:
-        return self._aligned(tile).grown(self.margin).within(self.whole)
+        return self._aligned(tile.grown(self.reach))
 
     def cut(self, box: Box, side: int) -> list[Box]:
         """The grid that computes fewest pixels while no window is larger in area than a square tile's."""

@@ -9,6 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from cldiff import CLDiffError, Upscaler
+from cldiff.model import weights
 from cldiff.upscale.channels import Source
 from cldiff.upscale.tiles import Box, Tiling
 from tests.upscale.helpers import Blur, Nearest, distance, doubled, noise, smooth
@@ -125,3 +126,9 @@ def test_no_memory_at_all_is_reported_and_other_faults_are_not_hidden():
         Upscaler(SmallCard(0, torch.OutOfMemoryError()), tile=32)(noise(99, 99))
     with pytest.raises(RuntimeError, match="shapes"):
         Upscaler(SmallCard(0, RuntimeError("shapes")), tile=32)(noise(99, 99))
+
+
+def test_resampling_does_not_widen_a_tiles_window():
+    network = weights.load(weights.shipped(4))
+    tiling, tile = Tiling(1000, 1000, network.align, network.margin), Box(160, 160, 320, 320)
+    assert tiling.window(tile.grown(4)) == tiling.window(tile) == tile.grown(32)
