@@ -9,22 +9,35 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
+GLIBC = platform.libc_ver()[0] == "glibc"
+
+
+def tune_memory() -> None:
+    """Call this before importing torch or starting threads.
+
+    Left alone, glibc gives each thread a heap, serves blocks of up to 32 MB from it, and faults larger ones in 4 kB at
+    a time. The heaps fragment with each tile. These settings keep a long run's memory flat and its page faults few.
+    """
+    if Path("/sys/kernel/mm/transparent_hugepage").exists():
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    if GLIBC:
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_THRESHOLD, 8 * 2**20)
+        libc.mallopt(M_TRIM_THRESHOLD, 128 * 2**20)
+        libc.mallopt(M_ARENA_MAX, 1)
+
+
+def release_memory() -> None:
+    """Hand back the holes in the heap, which tiles of ever new shapes leave more of."""
+    if GLIBC:
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 @contextmanager
 def tuned_start() -> Iterator[None]:
-    """Import torch inside this. Keeping the garbage collector off its objects saves a third of a short run.
-
-    Left alone, glibc serves blocks of up to 32 MB from a heap that fragments a little more with each tile, and faults
-    larger ones in 4 kB at a time. These settings keep a long scroll's memory flat and its page faults few.
-    """
-    if Path("/sys/kernel/mm/transparent_hugepage").exists():
-        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(M_MMAP_THRESHOLD, 8 * 2**20)
-        libc.mallopt(M_TRIM_THRESHOLD, 128 * 2**20)
+    """Import torch inside this. Keeping the garbage collector off its objects saves a third of a short run."""
+    tune_memory()
     gc.disable()
     try:
         yield

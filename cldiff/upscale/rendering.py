@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from copy import copy
 
@@ -14,6 +14,7 @@ from torch import Tensor
 from cldiff.errors import CLDiffError
 from cldiff.images.pixels import Samples
 from cldiff.methods.method import Method
+from cldiff.upscale import process
 from cldiff.upscale.layers import Resized
 from cldiff.upscale.tiles import Box
 
@@ -29,15 +30,22 @@ class Rendering:
 
     A CPU computes two tiles at once, each with half of its threads and about half of the memory. Smaller tiles fit
     its caches better, and no core waits while a tile is converted or stored. That pays unless the margin is wide.
+    Renderings that are given one `queue` compute their tiles on it in turn, and so need one tile's memory in all.
     """
 
-    def __init__(self, layer: Resized, finish: Callable[[Tensor], Samples], method: Method, tile: int | None) -> None:
-        self.layer, self.finish, self.whole = layer, finish, layer.whole
-        shares = method.device.type == "cpu" and torch.get_num_threads() % WORKERS == 0
+    def __init__(
+        self,
+        layer: Resized,
+        finish: Callable[[Tensor], Samples],
+        method: Method,
+        tile: int | None,
+        queue: Executor | None,
+    ) -> None:
+        self.layer, self.finish, self.whole, self.queue = layer, finish, layer.whole, queue
+        shares = not queue and method.device.type == "cpu" and torch.get_num_threads() % WORKERS == 0
         self.paired = shares and 8 * method.margin <= method.tile
-        self.tile = tile or min(
-            method.tile * 2 // 3 if self.paired else method.tile, int(MAX_RESULT_TILE / layer.growth)
-        )
+        share = 2 / 3 if self.paired else 5 / 8 if queue else 1
+        self.tile = tile or int(min(share * method.tile, MAX_RESULT_TILE / layer.growth))
 
     def then(self, convert: Callable[[Samples], Samples]) -> "Rendering":
         """With one more step for each tile."""
@@ -72,7 +80,11 @@ class Rendering:
 
     def _singly(self, waiting: deque[Box]) -> Tiles:
         while waiting:
-            samples = self._compute(waiting[0])
+            if self.queue:
+                samples = self.queue.submit(self._compute, waiting[0]).result()
+                self.queue.submit(process.release_memory)
+            else:
+                samples = self._compute(waiting[0])
             yield waiting.popleft(), samples
 
     def _in_pairs(self, waiting: deque[Box]) -> Tiles:

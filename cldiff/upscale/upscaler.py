@@ -1,5 +1,6 @@
 """The one implementation behind `cldiff upscale`, `cldiff view` and `cldiff.Upscaler`."""
 
+from concurrent.futures import Executor
 from functools import partial
 from numbers import Integral
 from pathlib import Path
@@ -27,14 +28,21 @@ if TYPE_CHECKING:
 class Upscaler:
     """Enlarges arrays, tensors and Pillow images of any size."""
 
-    def __init__(self, method: Method | Models, scale: float | None = None, *, tile: int | None = None) -> None:
-        """A scale of `None` is the model's own. `tile` is in input pixels."""
+    def __init__(
+        self,
+        method: Method | Models,
+        scale: float | None = None,
+        *,
+        tile: int | None = None,
+        queue: Executor | None = None,
+    ) -> None:
+        """A scale of `None` is the model's own. `tile` is in input pixels. `queue` is as for `Rendering`."""
         self.models = method if isinstance(method, Models) else Models.of(Model(method))
         if scale is not None:
             check_scale(scale)
         if tile is not None and tile < MIN_TILE:
             raise CLDiffError(f"the tile size must be at least {MIN_TILE}, not {tile}")
-        self.scale, self.tile = scale or self.models.scales[-1], tile
+        self.scale, self.tile, self.queue = scale or self.models.scales[-1], tile, queue
         self.model = self.models.nearest(self.scale)
         self.method = self.model.method
 
@@ -52,7 +60,7 @@ class Upscaler:
 
     def at(self, scale: float) -> Self:
         """For another scale, with the models that are already loaded."""
-        return type(self)(self.models, scale, tile=self.tile)
+        return type(self)(self.models, scale, tile=self.tile, queue=self.queue)
 
     def resolve(self, texture: float | None, seed: int) -> tuple[float, int]:
         """Check the settings, and fill in the model's own texture."""
@@ -100,12 +108,12 @@ class Upscaler:
         for method in earlier:  # A later pass would magnify what the edge of a tile changes, so these see further.
             layer = Pass(layer, method, partial(_enlarge, method, texture, seed), 2 * method.margin)
         result = Pass(layer, last, partial(_enlarge, last, texture, seed))
-        return Rendering(self._resized(result, source), source.samples, last, self.tile)
+        return Rendering(self._resized(result, source), source.samples, last, self.tile, self.queue)
 
     def render_uncertainty(self, source: Source) -> Rendering:
         """As `render`, with one channel: what `uncertainty` gives."""
         band = Pass(source, self.method, lambda low, _: uncertainty.band(self.method, low, self.scale))
-        return Rendering(self._resized(band, source), uncertainty.samples, self.method, self.tile)
+        return Rendering(self._resized(band, source), uncertainty.samples, self.method, self.tile, self.queue)
 
     @property
     def has_uncertainty(self) -> bool:

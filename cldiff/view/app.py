@@ -1,11 +1,13 @@
 """The viewer's HTTP interface. It keeps no pixels of a result: the page does, and asks for one piece at a time."""
 
-from concurrent.futures import Executor, Future
+from collections.abc import Callable
+from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 from starlette.applications import Starlette
+from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Response
@@ -28,11 +30,14 @@ PAGE = Path(__file__).with_name("page")
 
 
 class Viewer:
-    """Starlette runs the plain methods in threads. Pieces are made on `network`, one after another."""
+    """Starlette runs the plain methods in threads."""
 
-    def __init__(self, library: Library, enlarger: "Future[Enlarger]", network: Executor, scratch: Path) -> None:
-        self.library, self.enlarger, self.network = library, enlarger, network
-        self.saver = Saver(scratch / "saved", give_way=lambda: network.submit(int).result())
+    def __init__(
+        self, library: Library, enlarger: "Future[Enlarger]", scratch: Path, on_shown: Callable[[], None]
+    ) -> None:
+        """`on_shown` is called whenever a picture's overview has been sent."""
+        self.library, self.enlarger, self.saver = library, enlarger, Saver(scratch / "saved")
+        self.on_shown = on_shown
         picture = "/files/{file:int}/{page:int}"
         routes = [
             Route("/", self.page),
@@ -73,7 +78,8 @@ class Viewer:
         return JSONResponse(sizes | {"kind": page.kind})
 
     def overview(self, request: Request) -> Response:
-        return _png(self._picture(request).overview())
+        overview = self._picture(request).overview()
+        return Response(overview, media_type="image/png", background=BackgroundTask(self.on_shown))
 
     def tile(self, request: Request) -> Response:
         return _png(self._picture(request).tile(*(request.path_params[key] for key in ("level", "column", "row"))))
@@ -83,11 +89,11 @@ class Viewer:
 
     def result(self, request: Request) -> Response:
         query, picture = PieceQuery.model_validate(dict(request.query_params)), self._picture(request)
-        return _png(self.network.submit(self.enlarger.result().result, picture, query).result())
+        return _png(self.enlarger.result().result(picture, query))
 
     def uncertainty(self, request: Request) -> Response:
         query, picture = PieceQuery.model_validate(dict(request.query_params)), self._picture(request)
-        return _png(self.network.submit(self.enlarger.result().uncertainty, picture, query).result())
+        return _png(self.enlarger.result().uncertainty(picture, query))
 
     def plan(self, request: Request) -> Response:
         plan = self._plan(request)

@@ -19,9 +19,8 @@ class Cancelled(Exception):
 
 
 class Saver:
-    def __init__(self, folder: Path, give_way: Callable[[], object]) -> None:
-        """`give_way` is called between tiles, and returns when the view has what it was waiting for."""
-        self.folder, self.give_way = folder, give_way
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self.status: dict[str, Any] = {"state": "idle"}
         self._cancel, self._thread = threading.Event(), threading.Thread()
 
@@ -46,7 +45,6 @@ class Saver:
 
         def report(share: float) -> None:
             self.status = {"state": "running", "share": share, "seconds": time.monotonic() - start}
-            self.give_way()
             if self._cancel.is_set():
                 raise Cancelled
 

@@ -54,8 +54,8 @@ def start(method, tmp_path):
 
         def start(*paths):
             network = stack.enter_context(ThreadPoolExecutor(1))
-            enlarger = network.submit(Enlarger, Upscaler(method))
-            viewer = Viewer(Library(paths, scratch), enlarger, network, scratch)
+            enlarger = network.submit(Enlarger, Upscaler(method, queue=network))
+            viewer = Viewer(Library(paths, scratch), enlarger, scratch, lambda: None)
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
             server = uvicorn.Server(uvicorn.Config(viewer.app, log_config=None, lifespan="off", ws="none"))
             (thread := threading.Thread(target=server.run, args=[[listener]])).start()

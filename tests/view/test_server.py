@@ -160,6 +160,19 @@ def test_one_page_of_a_tiff_is_saved_with_its_map_and_its_comparison(start, tmp_
     assert image(f"{address}/save/0").numpy().shape == (14, 18, 3)
 
 
+def test_a_save_and_the_view_take_turns_with_tiles_of_a_bounded_size(start, method, tmp_path):
+    address = start(save(tmp_path / "a.png", red(900, 500)))
+    method.gate.clear()
+    requests.post(f"{address}/files/0/0/save")
+    until(lambda: method.windows)
+    with pytest.raises(requests.Timeout):
+        requests.get(f"{address}/files/0/0/result?scale=4&texture=0.5&region=0,0,496,496", timeout=1)
+    assert len(method.windows) == 1
+    method.gate.set()
+    assert outcome(address)["state"] == "done"
+    assert max((right - left) * (bottom - top) for left, top, right, bottom in method.windows) <= 352**2
+
+
 def test_a_save_that_fails_says_why_and_the_next_one_works(start, tmp_path):
     address = start(save(tmp_path / "a.png", noise(9, 9, 4)))
     requests.post(f"{address}/files/0/0/save?format=jpeg")

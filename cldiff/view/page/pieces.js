@@ -4,7 +4,7 @@
 // area. So a piece is any rectangle that the view still lacks. One is asked for at a time, and the next is chosen when
 // it has come, so that nothing is computed after it has left the view.
 const GRID = 16, MARGIN = 32; // The network's, in pixels of the original.
-const PIECE_INPUT = 110_000, PIECE_RESULT = 1_760_000, KEPT = 48_000_000; // Pixels.
+const PIECE_INPUT = 80_000, PIECE_RESULT = 1_280_000, KEPT = 48_000_000; // Pixels.
 
 function nextPiece(view, made, limit, mayOverlap) {
   const missing = made.reduce((boxes, box) => boxes.flatMap((each) => each.without(box)), view.area ? [view] : []);
@@ -31,8 +31,8 @@ class Pieces {
   #kept = []; // The least recently seen come first.
   #working = false;
 
-  constructor(stage, { isSaving, onState, onError }) {
-    Object.assign(this, { stage, isSaving, onState, onError });
+  constructor(stage, { onState, onError }) {
+    Object.assign(this, { stage, onState, onError });
   }
 
   // The last layer is on top, and is made first.
@@ -82,7 +82,7 @@ class Pieces {
     const box = view.area ? view.aligned(GRID).within(this.stage.whole) : view;
     for (const layer of this.#layers.toReversed()) {
       const made = this.#kept.filter((piece) => piece.key === layer.key).map((piece) => piece.box);
-      const limit = Math.min(PIECE_INPUT, PIECE_RESULT / layer.query.scale ** 2) / (this.isSaving() ? 2 : 1); // They share the memory.
+      const limit = Math.min(PIECE_INPUT, PIECE_RESULT / layer.query.scale ** 2);
       const piece = nextPiece(box, made, limit, !layer.translucent);
       if (piece) return { ...layer, box: piece };
     }

@@ -6,7 +6,6 @@ let files = [], picture = null, model = null, original = null, opening = 0;
 const shown = () => ({ scale: stage.scale, texture: settings.show.value === "faithful" ? 0 : +settings.texture.value });
 const saving = new Saving(stage, () => (picture && model ? { ...picture, ...shown() } : null));
 const pieces = new Pieces(stage, {
-  isSaving: () => !$("#progress").hidden,
   onState(busy) {
     const far = !layers().length && Boolean(model);
     busy ||= Boolean(picture && !model);
