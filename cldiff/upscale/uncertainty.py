@@ -2,10 +2,12 @@
 
 import numpy as np
 from torch import Tensor
+from torch.nn import functional as F
 
 from cldiff.errors import CLDiffError
 from cldiff.images.pixels import Samples
 from cldiff.methods.method import Method
+from cldiff.model import colour, filters
 
 UNKNOWN = "this model does not estimate its uncertainty; the shipped models do, and so do others of their kind"
 STEPS = 8
@@ -18,13 +20,24 @@ TINTS = {10: (0, 150, 255, 0), 35: (0, 130, 255, 70), 50: (130, 40, 255, 130), 7
 def band(method: Method, low: Tensor, scale: float) -> Tensor:
     """The band at the method's own size, as wide as it has to be at `scale`.
 
-    More is unknown in a larger result. Near scale 1 the error is mostly blur that was in the scan, which a method
-    cannot tell from soft brushwork. The numbers are fitted on validation paintings, by benchmarks/uncertainty.py.
+    More is unknown in a larger result. Near scale 1 the error is mostly blur that was in the scan, so a soft scan gets
+    a wider band than a sharp one. The numbers are fitted on validation paintings, by benchmarks/uncertainty.py.
     """
     own = method.uncertainty(low)
     if own is None:
         raise CLDiffError(UNKNOWN)
-    return own * (max(scale / method.scale, 0.75) ** 0.3 * max(2.2 - 0.8 * scale, 1))
+    if scale >= 2:
+        return own * max(scale / method.scale, 0.75) ** 0.3
+    widening = (0.66 + 0.34 * (scale - 1) ** 2) * _softness(low) ** (1.2 * (2 - scale) ** 3)
+    return own * F.interpolate(widening, scale_factor=method.scale, mode="bilinear")
+
+
+def _softness(low: Tensor) -> Tensor:
+    """The strength of luma's second finest octave over that of its finest, nearby. It is about 1 in a sharp picture."""
+    luma = colour.luma(low)
+    soft = filters.blur(luma, 1)
+    finest, second = (filters.blur(x.abs(), 2, 4, 8) + 0.002 for x in (luma - soft, soft - filters.blur(soft, 2)))
+    return second / finest
 
 
 def samples(planes: Tensor) -> Samples:

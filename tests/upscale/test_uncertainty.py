@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter
 
 from cldiff import CLDiffError, Upscaler
 from cldiff.upscale import record, uncertainty
@@ -72,3 +72,15 @@ def test_crowded_strokes_stand_out_from_a_broad_one_and_from_paper(shipped):
     assert band[crowded].mean() > 5 * band[paper].mean()
     opacity = uncertainty.overlay(band)[..., 3]
     assert opacity[crowded].mean() > 60 and not opacity[paper].any()
+
+
+def test_at_its_own_size_a_soft_scan_gets_a_wider_band_than_a_sharp_one():
+    class Even(Nearest):
+        def uncertainty(self, low):
+            return torch.nn.functional.interpolate(torch.full_like(low[:, :1], 0.1), scale_factor=2)
+
+    sharp = Image.fromarray(noise(16, 16)).resize((64, 64), Image.Resampling.NEAREST)
+    scans = sharp, sharp.filter(ImageFilter.GaussianBlur(1.5))
+    sharp_band, soft_band = (Upscaler(Even(), 1).uncertainty(scan).mean() for scan in scans)
+    assert soft_band > 1.5 * sharp_band
+    assert all(np.allclose(Upscaler(Even(), 2).uncertainty(scan), 0.1) for scan in scans)
