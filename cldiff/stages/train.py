@@ -2,7 +2,6 @@ import os
 from contextlib import nullcontext
 
 from cldiff import layout
-from cldiff.files import read_jsonl, write_json
 from cldiff.stages import begin
 
 
@@ -15,12 +14,11 @@ def train(variant: str, scale: int) -> None:
         torchrun(["--standalone", "--local-addr=127.0.0.1", "-m", "cldiff.stages", "train", variant, str(scale)])
         return
     from cldiff.tracking.live import live_curves
-    from cldiff.training.stage import train
+    from cldiff.training.stage import plot_losses, train
 
     recipe, out = config.variants[variant], layout.MODELS / layout.scaled(variant, scale)
     leads = os.environ.get("RANK", "0") == "0"
     with live_curves(config, variant, scale) if leads else nullcontext() as report:
         train(recipe, scale, layout.TILES, layout.pairs(scale), out, layout.scratch("checkpoints"), report)
     if leads:
-        losses = [{key: row[key] for key in ("step", "phase", "loss")} for row in read_jsonl(out / "history.jsonl")]
-        write_json(layout.PLOTS / f"{out.name}.training.json", losses)
+        plot_losses(out)

@@ -17,7 +17,7 @@ from cldiff.errors import CLDiffError
 from cldiff.settings import from_plain, with_variants
 from cldiff.training.loop import OutOfTime
 from cldiff.training.recipe import Recipe
-from cldiff.training.stage import train
+from cldiff.training.stage import plot_losses, train
 
 UNFINISHED = 75
 """The exit status that asks for another try (EX_TEMPFAIL)."""
@@ -42,6 +42,8 @@ def main(variant: str | None, scale: int | None, minutes: float) -> None:
                 continue
             checkpoints = layout.scratch("checkpoints")
             train(recipe, factor, layout.TILES, layout.pairs(factor), out, checkpoints, deadline=deadline)
+            if os.environ.get("RANK", "0") == "0":
+                plot_losses(out)
 
 
 if __name__ == "__main__":

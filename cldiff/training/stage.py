@@ -12,8 +12,9 @@ from pathlib import Path
 import torch
 from filelock import FileLock, Timeout
 
+from cldiff import layout
 from cldiff.errors import CLDiffError
-from cldiff.files import sha256, write_json, write_jsonl
+from cldiff.files import read_jsonl, sha256, write_json, write_jsonl
 from cldiff.model import weights
 from cldiff.model.device import best_device, best_precision, device_name
 from cldiff.model.kinds import Network, build
@@ -67,6 +68,12 @@ def train(
             }
             write_json(out / "run.json", run)
             path.unlink()
+
+
+def plot_losses(out: Path) -> None:
+    """The stage's other output, for `dvc plots`, from the history of the model in `out`."""
+    losses = [{key: row[key] for key in ("step", "phase", "loss")} for row in read_jsonl(out / "history.jsonl")]
+    write_json(layout.PLOTS / f"{out.name}.training.json", losses)
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -51,3 +52,5 @@ def test_one_command_trains_every_model_in_short_runs_that_resume(workspace, mon
             run(workspace, seed=seed, **ONLY_PREDICT),
         )
         assert all(torch.equal(value, resumed[key]) for key, value in unbroken.items())
+        plot = json.loads((workspace / f"data/plots/{name}-x4.training.json").read_text())  # `dvc commit` needs it
+        assert [row["step"] for row in plot] == [1, 2, 3, 4]
