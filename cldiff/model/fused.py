@@ -18,5 +18,5 @@ def conv_silu(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 
 
 def add_conv_(total: Tensor, x: Tensor, layer: nn.Conv2d) -> Tensor:
-    add = "add", None, None, [], None
-    return torch.ops.mkldnn._convolution_pointwise_.binary(total, x, layer.weight, layer.bias, *GEOMETRY, *add)
+    operation = torch.ops.mkldnn._convolution_pointwise_.binary
+    return operation(total, x, layer.weight, layer.bias, *GEOMETRY, "add", None, None, [], None)
