@@ -30,7 +30,8 @@ def test_a_work_is_marked_whole_if_one_image_shows_a_training_painting(tmp_path,
 
 def test_the_hashes_are_those_of_the_reference_training_folders(reference):
     paths = [path for folder in ("paintings", "more-paintings") for path in walk(reference / folder / "train").images]
-    assert shipped.read_hashes().keys() == {shipped.PREFIX + sha256(path) for path in paths}
+    trained_on = [path for path in paths if not path.name.startswith("emaki-")]  # kept unseen, to measure adapting
+    assert shipped.read_hashes().keys() == {shipped.PREFIX + sha256(path) for path in trained_on}
 
 
 def test_copies_of_real_training_paintings_are_marked_and_validation_paintings_are_not(reference, tmp_path):
