@@ -1,11 +1,10 @@
 """`python -m cldiff.stages`."""
 
-import atexit
-import gc
 import logging
 import sys
 
 from cldiff.errors import CLDiffError
+from cldiff.exiting import exit_quickly
 
 
 def _run() -> None:
@@ -30,7 +29,7 @@ def _run() -> None:
 
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    atexit.register(gc.freeze)  # Collecting the objects of torch and MLflow at exit would take a second.
+    exit_quickly()
     logger = logging.getLogger("cldiff")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)

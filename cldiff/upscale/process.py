@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from cldiff.exiting import exit_quickly
+
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 GLIBC = platform.libc_ver()[0] == "glibc"
 
@@ -38,6 +40,7 @@ def release_memory() -> None:
 def tuned_start() -> Iterator[None]:
     """Import torch inside this. Keeping the garbage collector off its objects saves a third of a short run."""
     tune_memory()
+    exit_quickly()
     gc.disable()
     try:
         yield
