@@ -21,14 +21,14 @@ def band(method: Method, low: Tensor, scale: float) -> Tensor:
     """The band at the method's own size, as wide as it has to be at `scale`.
 
     More is unknown in a larger result. Near scale 1 the error is mostly blur that was in the scan, so a soft scan gets
-    a wider band than a sharp one. The numbers are fitted on validation paintings, by benchmarks/uncertainty.py.
+    a wider band than a sharp one. The numbers are fitted on validation and training paintings.
     """
     own = method.uncertainty(low)
     if own is None:
         raise CLDiffError(UNKNOWN)
     if scale >= 2:
         return own * max(scale / method.scale, 0.75) ** 0.3
-    widening = (0.66 + 0.34 * (scale - 1) ** 2) * _softness(low) ** (1.2 * (2 - scale) ** 3)
+    widening = (0.58 + 0.42 * (scale - 1) ** 2) * _softness(low) ** (2.2 * (2 - scale) ** 2)
     return own * F.interpolate(widening, scale_factor=method.scale, mode="bilinear")
 
 
