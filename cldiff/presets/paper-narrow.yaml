@@ -1,4 +1,4 @@
-# The paper's method at a size that learns in 45 minutes a variant on one core, scored on 64 px crops.
+# The paper's method at a size that learns in about 45 minutes a variant on one core, scored on 64 px crops.
 extends: paper
 sources:
   paintings: {kind: folder, path: paintings}
