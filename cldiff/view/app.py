@@ -78,8 +78,7 @@ class Viewer:
         return JSONResponse(sizes | {"kind": page.kind})
 
     def overview(self, request: Request) -> Response:
-        overview = self._picture(request).overview()
-        return Response(overview, media_type="image/png", background=BackgroundTask(self.on_shown))
+        return _png(self._picture(request).overview(), BackgroundTask(self.on_shown))
 
     def tile(self, request: Request) -> Response:
         return _png(self._picture(request).tile(*(request.path_params[key] for key in ("level", "column", "row"))))
@@ -125,8 +124,8 @@ class Viewer:
         return self.enlarger.result().plan(entry, picture, query, self.saver.folder)
 
 
-def _png(data: bytes) -> Response:
-    return Response(data, media_type="image/png")
+def _png(data: bytes, background: BackgroundTask | None = None) -> Response:
+    return Response(data, media_type="image/png", background=background)
 
 
 def _refusal(_: Request, error: Exception) -> Response:
