@@ -27,6 +27,8 @@ class Batch(NamedTuple):
     """Gaussian, shaped like `high`."""
     chance: Tensor
     """Eight uniform numbers for each pair, for the objective's own random choices."""
+    clean: Tensor
+    """Whether each input is a plain reduction."""
 
 
 def _is_warm(planes: Tensor) -> Tensor:
@@ -91,4 +93,4 @@ class Pairs:
             if draws[place] < harsh:
                 own = np.random.default_rng([seed, step, 1 + place])
                 low[row], high[row] = harshen(low[row, None], high[row, None], own)
-        return Batch(low, high, time[share], noise[share], chance[share])
+        return Batch(low, high, time[share], noise[share], chance[share], (chosen[1] == 0).to(self.device))

@@ -47,18 +47,25 @@ class PredictMean(Objective):
         return {"loss": self.distortion(error) + 0.05 * likelihood}
 
 
+def _redness(rgb: Tensor) -> Tensor:
+    """From 0 on paper, ink and brown silk to 1 on cinnabar."""
+    red, green, blue = rgb.chunk(3, 1)
+    return (10 * (red - green - (green - blue).relu()) - 0.5).clamp(0, 1)
+
+
 class RestoreColour(Objective):
     """The colourist, by each patch's RMS error of chroma. A logarithm would count a seal no higher than bare paper."""
 
     def __init__(self, network: PredictAndRefine, recipe: Recipe) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.seals = network, recipe.colour.seals
         network.predictor.colourist.requires_grad_(True)
 
     def forward(self, batch: Batch) -> Terms:
-        error = F.pixel_unshuffle(batch.high, self.network.scale) - self.network.predict(batch.low).mean
-        chroma = colour.to_luma_chroma(error)[:, self.network.scale**2 :]
-        return {"loss": (chroma.square().mean((1, 2, 3)) / DETAIL**2 + 1e-4).sqrt().mean()}
+        high = F.pixel_unshuffle(batch.high, self.network.scale)
+        _, *errors = colour.to_luma_chroma(high - self.network.predict(batch.low).mean).chunk(3, 1)
+        squares = (errors[0].square() + errors[1].square()) / 2 * (1 + (self.seals - 1) * _redness(high))
+        return {"loss": (squares.mean((1, 2, 3)) / DETAIL**2 + 1e-4).sqrt().mean()}
 
 
 class PredictSwinIR(Objective):

@@ -12,9 +12,10 @@ from cldiff.training.losses import log_error
 from cldiff.training.objectives import DiffuseResidual, Terms
 from cldiff.training.recipe import Recipe
 from cldiff.training.rotation import rotated
+from cldiff.training.spectrum import spectral_distance
 
-TEXTURE = 0.7
-"""The strength at which samples are compared with the ground truth."""
+TEXTURE = 0.5
+"""The strength at which samples are compared with the ground truth, which is the shipped models' default."""
 PIXEL_WEIGHT, FEATURE_WEIGHT = 0.25, 0.15
 
 
@@ -40,11 +41,14 @@ class PolishSamples(DiffuseResidual):
         guide, residual = self.example(batch)
         *_, x = self.network.residuals(guide, batch.noise[:, :1])
         added = TEXTURE * guide.deviation * x
+        luma = colour.luma(guide.mean)
         excess = (log_error(added - residual, 2e-4) - log_error(residual, 2e-4)).mean()
         terms, contests = {"excess": excess}, []
         loss = self.weights.fidelity * excess
+        if self.weights.spectral:
+            terms["spectral"] = (batch.clean * spectral_distance(luma + added, luma + residual)).mean()
+            loss = loss + self.weights.spectral * terms["spectral"]
         if self.on_pixels is not None:
-            luma = colour.luma(guide.mean)
             pair = [discriminator.fine_detail(luma + part) for part in (added, residual)]
             with self.network.reduced_precision(luma):
                 contests.append((PIXEL_WEIGHT, *self.on_pixels.losses(*pair)))

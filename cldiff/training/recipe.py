@@ -46,6 +46,8 @@ class Predict(Phase):
 class Colour(Phase):
     candidates: int = within(ge=1, le=64)
     """Each patch is drawn from this many, in proportion to their red strokes."""
+    seals: float = within(ge=1, default=1.0)
+    """The weight of red ink in the error. At 1 a stroke that may be red or paper gets the brown between the two."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +55,8 @@ class Polish(Phase):
     perceptual: float = within(ge=0)
     fidelity: float = within(ge=0)
     adversarial: float = within(ge=0, default=1.0)
+    spectral: float = within(ge=0, default=0.0)
+    """Clean inputs alone pay it. A degraded one holds no trace of its grain, and guessing it stipples the strokes."""
 
 
 NO_COLOUR = Colour(steps=0, batch=12, patch=32, rate=0.004, candidates=32)

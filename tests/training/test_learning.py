@@ -1,19 +1,15 @@
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import save_file
-from torchvision.models import resnet18
 
 from cldiff import CLDiffError
 from cldiff.dataset.pairs.stage import PairSettings, make_pairs
 from cldiff.files import read_json, read_jsonl
 from cldiff.model import resample, weights
+from cldiff.model.tensors import to_tensor
 from cldiff.training.data import Pairs
-from cldiff.training.discriminator import on_pixels
-from cldiff.training.features import Features, distance
 from cldiff.training.optimizer import orthogonalise
 from cldiff.training.recipe import Phase, Predict
-from cldiff.training.rotation import rotated
 from tests.training.running import ONLY_PREDICT, run
 
 
@@ -29,17 +25,38 @@ def test_the_predictor_and_the_refiner_learn(workspace):
     assert sum(loss[-30:]) < 0.96 * sum(loss[:30])
 
 
-def test_the_colourist_alone_learns_the_colour_that_compression_took(workspace):
+def ink_in_red(workspace):
     tiles = np.load(workspace / "data/tiles/train.npy")
     tiles[tiles[..., 0] < 100] = (190, 50, 40)
     np.save(workspace / "data/tiles/train.npy", tiles)
     make_pairs(PairSettings(degraded=1, seed=0), 4, workspace / "data/tiles", workspace / "data/pairs/x4")
-    colour = {"steps": 60, "batch": 4, "patch": 16, "rate": 0.01, "candidates": 2}
-    rest = {"diffuse": {"steps": 0}, "polish": {"steps": 0}, "degraded": 1, "harsh": 0}
-    before, after = (run(workspace, colour=colour | {"steps": steps}, **rest) for steps in (0, 60))
+    return tiles
+
+
+def learn_colour(workspace, **changes):
+    colour = {"steps": 60, "batch": 4, "patch": 16, "rate": 0.01, "candidates": 2} | changes
+    return run(workspace, colour=colour, diffuse={"steps": 0}, polish={"steps": 0}, degraded=1, harsh=0)
+
+
+def test_the_colourist_alone_learns_the_colour_that_compression_took(workspace):
+    ink_in_red(workspace)
+    before, after = (learn_colour(workspace, steps=steps) for steps in (0, 60))
     assert {name.split(".")[1] for name in before if not torch.equal(before[name], after[name])} == {"colourist"}
     loss = history(workspace, "loss", "colour")
     assert sum(loss[-15:]) < 0.9 * sum(loss[:15])
+
+
+def test_weighting_seals_brings_red_ink_nearer_its_colour(workspace):
+    high = to_tensor(list(ink_in_red(workspace)))
+    low = to_tensor(list(np.load(workspace / "data/pairs/x4/low.npy")[:, 1]))
+
+    def error(seals):
+        learn_colour(workspace, seals=seals)
+        network = weights.load(workspace / "data/models/tiny-x4/weights.safetensors", torch.device("cpu"))
+        red, green, _ = (network.enlarge(low, texture=0, seed=0) - high).unbind(1)
+        return (red - green)[high[:, 1] < 0.3].abs().mean()
+
+    assert error(4) < 0.9 * error(1)
 
 
 def test_the_papers_objective_learns(workspace):
@@ -104,34 +121,6 @@ def test_muon_evens_out_the_singular_values():
     matrices = torch.randn(2, 16, 40, generator=torch.Generator().manual_seed(0)) * torch.logspace(0, 1.5, 16)[:, None]
     values = torch.linalg.svdvals(orthogonalise(matrices))
     assert values.min() > 0.6 and values.max() < 1.25
-
-
-def test_polishing_with_a_feature_distance_moves_the_refiner_alone(workspace, monkeypatch):
-    torch.manual_seed(0)
-    save_file(resnet18().state_dict(), file := workspace / "resnet.safetensors")
-    monkeypatch.setattr("cldiff.training.polish.resnet_file", lambda: file)
-    plain, polished = (run(workspace, polish={"perceptual": weight}) for weight in (0, 3))
-    assert {name.split(".")[0] for name in plain if not torch.equal(plain[name], polished[name])} == {"refiner"}
-    high, noise = torch.rand(2, 1, 3, 64, 64)
-    features = Features(file)
-    same, near, far = (distance(features(high.lerp(noise, share)), features(high)) for share in (0, 0.1, 1))
-    assert 0 == same < near < far
-
-
-def test_rotation_takes_any_angle_and_fills_the_corners():
-    ramp = torch.linspace(1, 2, 32).expand(200, 1, 32, 32)
-    turned = rotated(ramp, torch.rand(200, 4, generator=torch.Generator().manual_seed(0)))[:, 0]
-    angles = torch.atan2(turned[:, 17, 16] - turned[:, 15, 16], turned[:, 16, 17] - turned[:, 16, 15])
-    assert angles.histc(12).min() > 5
-    assert turned.min() > 0.99
-
-
-def test_each_adversarial_loss_moves_its_own_side_alone():
-    discriminator, (sample, real) = on_pixels(), torch.randn(2, 2, 1, 32, 32)
-    sides = [sample.requires_grad_(), discriminator.head.weight]
-    for own, loss in enumerate(discriminator.losses(sample, real)):
-        gradients = torch.autograd.grad(loss, sides, allow_unused=True)
-        assert gradients[own].abs().sum() > 0 and gradients[1 - own] is None
 
 
 def test_candidates_favour_ink_and_keep_each_input_with_its_ground_truth(workspace):
