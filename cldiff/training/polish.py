@@ -15,7 +15,7 @@ from cldiff.training.rotation import rotated
 from cldiff.training.spectrum import spectral_distance
 
 TEXTURE = 0.5
-"""The strength at which samples are compared with the ground truth, which is the shipped models' default."""
+"""The strength at which samples are compared with the ground truth."""
 PIXEL_WEIGHT, FEATURE_WEIGHT = 0.25, 0.15
 
 
